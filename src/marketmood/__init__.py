@@ -1,0 +1,52 @@
+"""Simulate sentiment-driven stock markets and recover the hidden sentiment from prices."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from marketmood.errors import InputError
+    from marketmood.market.equilibrium import equilibrium_price
+    from marketmood.market.simulation import simulate
+    from marketmood.prices.reading import read_prices
+    from marketmood.regimes.method import Fit, Method, Sample
+    from marketmood.regimes.model import Model, fit, load
+    from marketmood.returns.forecasting import forecast
+
+# Public names are imported on first use, which keeps `import marketmood` instant.
+_HOMES = {
+    "Fit": "regimes.method",
+    "InputError": "errors",
+    "Method": "regimes.method",
+    "Model": "regimes.model",
+    "Sample": "regimes.method",
+    "equilibrium_price": "market.equilibrium",
+    "fit": "regimes.model",
+    "forecast": "returns.forecasting",
+    "load": "regimes.model",
+    "read_prices": "prices.reading",
+    "simulate": "market.simulation",
+}
+
+__all__ = [
+    "Fit",
+    "InputError",
+    "Method",
+    "Model",
+    "Sample",
+    "equilibrium_price",
+    "fit",
+    "forecast",
+    "load",
+    "read_prices",
+    "simulate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'marketmood' has no attribute {name!r}")
+    return getattr(import_module(f"marketmood.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

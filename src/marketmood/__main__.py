@@ -1,0 +1,3 @@
+from marketmood.cli.main import main
+
+main(prog_name="marketmood")

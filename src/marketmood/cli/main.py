@@ -1,0 +1,26 @@
+"""The command group, and the one place where errors become messages."""
+
+from typing import Any
+
+import click
+
+from marketmood.errors import InputError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="marketmood")
+def main() -> None:
+    """Simulate sentiment-driven markets, and recover the hidden sentiment from prices."""

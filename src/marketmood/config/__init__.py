@@ -1,0 +1,1 @@
+"""Validated settings. Light imports only, since the Snakefile loads them."""

@@ -1,0 +1,15 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause, the place and the way out; the CLI prints no traceback."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known name, or else all of them."""
+    names = list(known)
+    nearest = get_close_matches(word, names, n=1)
+    return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(names)}"

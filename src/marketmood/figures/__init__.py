@@ -1,0 +1,1 @@
+"""Tidy tables in, pictures out. Nothing here computes a statistic."""

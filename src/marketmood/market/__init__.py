@@ -1,0 +1,1 @@
+"""The sentiment market: driving processes, the call auction and its equilibrium."""

@@ -1,0 +1,1 @@
+"""Turns a config into fingerprinted tasks, and keeps the output folder consistent."""

@@ -1,0 +1,1 @@
+"""Reading price files as they were downloaded."""

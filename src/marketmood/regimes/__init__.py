@@ -1,0 +1,1 @@
+"""Methods that recover hidden states from prices."""

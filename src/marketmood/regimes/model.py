@@ -1,0 +1,198 @@
+"""A fitted method: checked on the way in and out, and stored as plain arrays plus JSON."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from marketmood.archive import Archive, Contents, write_archive
+from marketmood.arrays import Floats, Ints, as_prices, index_of
+from marketmood.config.catalog import METHODS
+from marketmood.config.limits import MAX_STATES
+from marketmood.errors import InputError, suggest
+from marketmood.regimes.method import Fit, Method, Parameters, Sample
+from marketmood.seeds import stream
+from marketmood.targets import load_target
+
+FORMAT_VERSION = 1
+MIN_PRICES = 20
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    converged: bool
+    iterations: int
+    empty_states: list[int]  # states that the most likely path of the fitted prices never visits
+
+    @property
+    def hit_limit(self) -> bool:
+        return not self.converged
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    name: str
+    method: Method
+    states: int
+    parameters: Parameters
+    diagnostics: Diagnostics
+
+    @classmethod
+    def from_fit(cls, name: str, method: Method, sample: Sample, fitted: Fit) -> "Model":
+        if not isinstance(fitted, Fit):
+            raise InputError(f"{name}.fit should return a Fit, not {type(fitted).__name__}")
+        parameters = {key: np.asarray(value) for key, value in fitted.parameters.items()}
+        for key, value in parameters.items():
+            if value.dtype.kind not in "biuf" or np.isnan(value).any():
+                raise InputError(f"{name}.fit: the parameter '{key}' should hold numbers, and no NaN")
+        if "transition" in parameters:
+            _probabilities(parameters["transition"], sample.states, sample.states, f"{name}'s transition")
+        path = _path(method.decode(parameters, sample.prices), len(sample.prices), sample.states, name)
+        empty = np.flatnonzero(np.bincount(path, minlength=sample.states) == 0).tolist()
+        diagnostics = Diagnostics(bool(fitted.converged), int(fitted.iterations), empty)
+        return cls(name, method, sample.states, parameters, diagnostics)
+
+    @property
+    def transition(self) -> Floats | None:
+        """The (K, K) matrix of P(next state | state), or None for a method that has none."""
+        return self.parameters.get("transition")
+
+    def filter(self, prices: Any) -> Any:
+        """P(state at t | prices up to t), one row per price."""
+        return self._infer("filter", prices)
+
+    def smooth(self, prices: Any) -> Any:
+        """P(state at t | all prices), one row per price."""
+        return self._infer("smooth", prices)
+
+    def decode(self, prices: Any) -> Any:
+        """The most likely path of states."""
+        values = as_prices(prices)
+        path = _path(self.method.decode(self.parameters, values), len(values), self.states, self.name)
+        return _indexed_like(prices, path)
+
+    def save(self, path: str | Path) -> None:
+        write_archive(Path(path), self.contents())
+
+    def contents(self, prefix: str = "") -> Contents:
+        header = {
+            "format_version": FORMAT_VERSION,
+            "method": self.name,
+            "options": self.method.model_dump(mode="json"),
+            "states": self.states,
+            "diagnostics": asdict(self.diagnostics),
+            "parameters": list(self.parameters),
+        }
+        arrays = {f"{prefix}{key}.npy": value for key, value in self.parameters.items()}
+        return {f"{prefix}model.json": header, **arrays}
+
+    @classmethod
+    def from_contents(
+        cls, contents: Mapping[str, Any], method: type[Method] | None = None, prefix: str = ""
+    ) -> "Model":
+        header = contents[f"{prefix}model.json"]
+        if header["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"the model has format {header['format_version']}; upgrade marketmood to read it"
+            )
+        name = header["method"]
+        if method is None and name not in METHODS:
+            raise InputError(f"the model was fitted by '{name}'; pass that class as load(path, method=...)")
+        parameters = {key: contents[f"{prefix}{key}.npy"] for key in header["parameters"]}
+        configured = (method or _built_in(name)).parse(header["options"], name)
+        return cls(name, configured, header["states"], parameters, Diagnostics(**header["diagnostics"]))
+
+    def __repr__(self) -> str:
+        return f"Model({self.name!r}, states={self.states}, {self.diagnostics})"
+
+    def _infer(self, call: str, prices: Any) -> Any:
+        values = as_prices(prices)
+        result = getattr(self.method, call)(self.parameters, values)
+        return _indexed_like(prices, _probabilities(result, len(values), self.states, f"{self.name}.{call}"))
+
+
+def fit(
+    prices: Any,
+    method: str | type[Method] = "switching",
+    states: int = 3,
+    *,
+    labels: Any = None,
+    transition: Any = None,
+    seed: int = 0,
+    **options: Any,
+) -> Model:
+    """Fit a method, given by name or as a `Method` class, with its options as keywords.
+
+    Supervised methods and oracles need `labels`, the true state at each price. `oracle` also takes the
+    true `transition` matrix. Other methods are shown neither.
+    """
+    name, kind = (method, _built_in(method)) if isinstance(method, str) else (method.__name__, method)
+    configured = kind.parse(options, name)
+    if not isinstance(states, int | np.integer) or not 1 <= states <= MAX_STATES:
+        raise InputError(f"states should be a whole number from 1 to {MAX_STATES}, not {states!r}")
+    sample = sample_for(configured, prices, int(states), stream(seed, 0, "fit"), labels, transition)
+    return Model.from_fit(name, configured, sample, configured.fit(sample))
+
+
+def sample_for(
+    method: Method, prices: Any, states: int, rng: np.random.Generator, labels: Any, transition: Any
+) -> Sample:
+    """The one gate between a method and the truth: it passes on only what the method's role allows."""
+    values = as_prices(prices, at_least=MIN_PRICES)
+    if values.min() == values.max():
+        raise InputError(f"every price is {values[0]:g}, and a constant series has no states to recover")
+    if method.role == "unsupervised":
+        return Sample(values, states, rng)
+    if labels is None:
+        raise InputError("this method learns from the true states: pass labels=, one for each price")
+    path = _path(labels, len(values), states, "labels")
+    if method.role == "supervised" or transition is None:
+        return Sample(values, states, rng, path)
+    return Sample(values, states, rng, path, _probabilities(transition, states, states, "transition"))
+
+
+def load(path: str | Path, method: type[Method] | None = None) -> Model:
+    """Open a saved model. A model of your own method needs its class, since files never run code."""
+    try:
+        with Archive(Path(path)) as archive:
+            return Model.from_contents(archive, method)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (BadZipFile, KeyError):
+        raise InputError(f"{path} is not a saved marketmood model, or it is damaged") from None
+
+
+def _built_in(name: str) -> type[Method]:
+    if name not in METHODS:
+        raise InputError(f"unknown method '{name}'; {suggest(name, METHODS)}")
+    return load_target(METHODS[name].target)
+
+
+def _probabilities(given: Any, rows: int, states: int, what: str) -> Floats:
+    values = np.asarray(given, dtype=np.float64)
+    if values.shape != (rows, states):
+        raise InputError(f"{what} should have the shape {(rows, states)}, not {values.shape}")
+    if not (values.min() >= 0 and np.abs(values @ np.ones(states) - 1).max() < 1e-5):
+        raise InputError(f"{what} should hold probabilities, with each row summing to 1")
+    return values
+
+
+def _path(given: Any, steps: int, states: int, what: str) -> Ints:
+    values = np.asarray(given)
+    if values.shape != (steps,):
+        raise InputError(f"{what} should give one state for each of {steps:,} prices, not {values.shape}")
+    if values.dtype.kind not in "biuf" or not np.isin(values, np.arange(states)).all():
+        raise InputError(f"{what} should give states from 0 (the most bullish) to {states - 1}")
+    return values.astype(np.int64)
+
+
+def _indexed_like(prices: Any, values: np.ndarray) -> Any:
+    index = index_of(prices)
+    if index is None:
+        return values
+    import pandas as pd
+
+    return pd.DataFrame(values, index=index) if values.ndim == 2 else pd.Series(values, index, name="state")

@@ -1,0 +1,1 @@
+"""Models that forecast returns: herding, its filters and the baselines."""

@@ -1,0 +1,1 @@
+"""The only place that compares an estimate with the truth."""

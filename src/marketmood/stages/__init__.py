@@ -1,0 +1,1 @@
+"""The workflow's jobs: archives in, one library call, one archive out."""
