@@ -1,0 +1,33 @@
+"""The forecasting models, described without importing them."""
+
+from typing import NamedTuple
+
+from marketmood.config.base import Settings
+from marketmood.config.garch_options import EwmaOptions, GarchOptions, LeverageOptions
+from marketmood.config.herding_options import HerdingOptions, HerdingSvOptions, MixtureOptions
+
+
+class ForecastListing(NamedTuple):
+    target: str  # `module:Class`
+    options: type[Settings]
+    label: str  # for tables and legends
+    baseline: bool = False
+    parts: tuple[str, ...] = ()  # other models whose code this one may run
+
+
+_HOME = "marketmood.returns"
+FORECASTERS = {
+    "herding": ForecastListing(f"{_HOME}.herding:Herding", HerdingOptions, "Herding"),
+    "herding_sv": ForecastListing(f"{_HOME}.herding_sv:HerdingSv", HerdingSvOptions, "Herding SV"),
+    "mixture": ForecastListing(
+        f"{_HOME}.pool:Pool",
+        MixtureOptions,
+        "Mixture",
+        parts=("herding_sv", "arch1", "garch", "gjr", "egarch", "ewma"),
+    ),
+    "arch1": ForecastListing(f"{_HOME}.garch:Arch1", GarchOptions, "ARCH(1)", True),
+    "garch": ForecastListing(f"{_HOME}.garch:Garch", GarchOptions, "GARCH(1,1)", True),
+    "gjr": ForecastListing(f"{_HOME}.garch:Gjr", LeverageOptions, "GJR-GARCH", True),
+    "egarch": ForecastListing(f"{_HOME}.garch:Egarch", LeverageOptions, "EGARCH", True),
+    "ewma": ForecastListing(f"{_HOME}.garch:Ewma", EwmaOptions, "EWMA", True),
+}

@@ -1,0 +1,91 @@
+"""The interface of every forecasting model. All returns are 100 * diff(log price).
+
+A `Forecaster` holds options and no state. `fit` sees the train part and gives parameters. `start` turns
+those into a `Filter`, which is then fed the whole series, a block at a time.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from marketmood.arrays import Floats
+from marketmood.config.base import Settings
+from marketmood.returns.predictive import Predictive
+
+Parameters = dict[str, Any]
+
+# No model's noise falls below this share of the typical move, so runs of zero returns cannot collapse it.
+NOISE_FLOOR = 0.1
+_BLOCK_COMPONENTS = 2**18
+
+
+def typical_move(returns: Floats) -> float:
+    """A standard deviation that neither zeros nor outliers disturb. Models are fitted in this unit."""
+    return float(1.4826 * np.median(np.abs(returns[returns != 0])))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a model learned from the train part."""
+
+    parameters: Parameters  # numbers, text and arrays by name, in the units of the returns
+    converged: bool = True
+    passes: int = 0  # evaluations of the likelihood
+
+
+class Steps(NamedTuple):
+    """What a filter makes of a block of T returns."""
+
+    predictive: Predictive | None  # T rows; row t is made before return t is seen
+    buyers: Floats | None = None  # (T,) the expected share of buyers after return t, for herding models
+
+
+class Filter(ABC):
+    """A model's belief, moved forward by returns. It must survive `copy.deepcopy`."""
+
+    width: int = 1  # the most components in a row of its forecasts; sets the size of the blocks
+
+    @abstractmethod
+    def advance(self, returns: Floats, predict: bool) -> Steps:
+        """Take in the next returns. The belief that results must not depend on `predict`."""
+
+    @abstractmethod
+    def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
+        """(paths, horizon) draws of the returns to come, leaving the belief as it is."""
+
+    def blocks(self, returns: Floats) -> list[Floats]:
+        """The returns in pieces whose forecasts take little memory."""
+        rows = max(1, _BLOCK_COMPONENTS // self.width)
+        return [returns[first : first + rows] for first in range(0, len(returns), rows)]
+
+
+class Part(NamedTuple):
+    """A fitted model, as another model that builds on it sees it."""
+
+    name: str
+    forecaster: "Forecaster"
+    estimate: Estimate
+
+
+@dataclass(frozen=True)
+class Train:
+    """What a model may see when it is fitted."""
+
+    returns: Floats
+    rng: np.random.Generator
+    progress: Callable[[float], None]  # takes the share of the fit that is done
+    part: Callable[..., Part]  # part(model, **options) fits another model on the same returns, once
+
+
+class Forecaster(Settings):
+    """Subclass this together with the model's options, and list it in `config.forecast_catalog`."""
+
+    @abstractmethod
+    def fit(self, train: Train) -> Estimate: ...
+
+    @abstractmethod
+    def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
+        """The belief before the first return."""

@@ -1,0 +1,116 @@
+"""Predictive distributions. Every model's forecast is a finite mixture of two-piece Student-t components.
+
+A component with location m, scale s, skew l and nu degrees of freedom has the density
+
+    t_nu((x - m) / (s (1 - l))) / s  below m,        t_nu((x - m) / (s (1 + l))) / s  above it.
+
+This covers the normal (nu infinite), Student's t (l = 0) and Hansen's skewed t.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtr
+
+from marketmood.arrays import Floats
+from marketmood.returns import predictive_kernels as kernels
+from marketmood.returns.student import log_peak, lower_mean, tail_table
+
+
+@dataclass(frozen=True)
+class Predictive:
+    """T distributions of K components each. Build one with `Predictive.of`."""
+
+    weights: Floats  # (T, K), each row summing to 1; components of weight 0 are ignored
+    locations: Floats  # (T, K)
+    scales: Floats  # (T, K): the standard deviation only for a normal component
+    dof: Floats  # (K,), above 1
+    skews: Floats  # (K,), between -1 and 1
+
+    @classmethod
+    def of(
+        cls,
+        weights: ArrayLike,
+        locations: ArrayLike,
+        scales: ArrayLike,
+        dof: ArrayLike = np.inf,
+        skews: ArrayLike = 0.0,
+    ) -> "Predictive":
+        """Broadcast the first three to (T, K) and the last two to (K,). The default is normal components."""
+        shape = np.broadcast_shapes(np.shape(weights), np.shape(locations), np.shape(scales), (1, 1))
+
+        def filled(values: ArrayLike, shape: tuple[int, ...]) -> Floats:
+            return np.require(np.broadcast_to(values, shape), np.float64, ["C", "W"])
+
+        return cls(
+            filled(weights, shape),
+            filled(locations, shape),
+            filled(scales, shape),
+            filled(dof, shape[1:]),
+            filled(skews, shape[1:]),
+        )
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Predictive"], shares: Sequence[float]) -> "Predictive":
+        return cls(
+            np.hstack([share * part.weights for part, share in zip(parts, shares, strict=True)]),
+            np.hstack([part.locations for part in parts]),
+            np.hstack([part.scales for part in parts]),
+            np.hstack([part.dof for part in parts]),
+            np.hstack([part.skews for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def row(self, step: int) -> "Predictive":
+        return Predictive(
+            self.weights[[step]], self.locations[[step]], self.scales[[step]], self.dof, self.skews
+        )
+
+    def log_density(self, points: ArrayLike) -> Floats:
+        """At one point for each row or, when there is one row, at any number of points."""
+        dof, kinds = np.unique(self.dof, return_inverse=True)
+        return kernels.log_density(
+            *self._components(), self.dof, log_peak(dof)[kinds], self._by_row(points)
+        ).ravel()
+
+    def density(self, points: ArrayLike) -> Floats:
+        return np.exp(self.log_density(points))
+
+    def cdf(self, points: ArrayLike) -> Floats:
+        """Takes points as `log_density` does."""
+        return kernels.cdf(*self._components(), *self._tables(), self._by_row(points)).ravel()
+
+    def quantiles(self, levels: ArrayLike) -> Floats:
+        """(T, len(levels))."""
+        return kernels.quantiles(*self._components(), *self._tables(), np.array(levels, float, ndmin=1))
+
+    def mean(self) -> Floats:
+        offsets = -4 * self.skews * lower_mean(np.zeros_like(self.dof), self.dof)
+        return (self.weights * (self.locations + self.scales * offsets)).sum(axis=1)
+
+    def tail_mean(self, level: float) -> Floats:
+        """(T,): the mean of the returns below the quantile at `level`."""
+        distance = (self.quantiles(level) - self.locations) / self.scales
+        total = np.zeros_like(distance)
+        for side in (-1, 1):
+            stretch = 1 + side * self.skews
+            upper = np.minimum(distance / stretch, 0) if side < 0 else np.maximum(distance / stretch, 0)
+            mass, moment = stdtr(self.dof, upper), lower_mean(upper, self.dof)
+            if side > 0:
+                mass, moment = mass - 0.5, moment - lower_mean(np.zeros_like(self.dof), self.dof)
+            total += stretch * (self.locations * mass + self.scales * stretch * moment)
+        return (self.weights * total).sum(axis=1) / level
+
+    def _components(self) -> tuple[Floats, Floats, Floats, Floats]:
+        return self.weights, self.locations, self.scales, self.skews
+
+    def _tables(self) -> tuple[np.ndarray, Floats]:
+        dof, kinds = np.unique(self.dof, return_inverse=True)
+        return kinds, np.stack([tail_table(float(value)) for value in dof])
+
+    def _by_row(self, points: ArrayLike) -> Floats:
+        return np.array(points, dtype=np.float64).reshape(len(self), -1)
