@@ -1,0 +1,162 @@
+"""Delimited text. pyarrow reads the rows of the usual width, and `csv` the few others."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from io import StringIO
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+from charset_normalizer import from_path
+
+from marketmood.errors import InputError
+from marketmood.prices.cells import MISSING, kinds_of
+from marketmood.prices.grid import HEAD_ROWS, LATER_ROWS, Body, Grid, check_size
+
+SEPARATORS = "\t;|, "
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "gb18030", "cp932"]
+_LINE = re.compile(rb"[^\n]*\n")
+
+
+class Delimited(Grid):
+    row_word = "line"
+
+    def __init__(self, path: Path) -> None:
+        text = from_path(path, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=1).best()
+        data = b"\0" if text is None else str(text).encode()
+        del text
+        if b"\0" in data:
+            raise InputError("it is not text, Parquet or a workbook; unpack it, or export it as CSV")
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        self._ended = data.endswith(b"\n")
+        self._data = data = data if self._ended else data + b"\n"
+        self._lines = data.count(b"\n")
+        self._starts = [0]
+        while len(self._starts) <= min(HEAD_ROWS, self._lines):
+            self._starts.append(data.index(b"\n", self._starts[-1]) + 1)
+        head = data[: self._starts[-1]].decode().split("\n")[:-1]
+        if re.match(r"\s*(<!doctype|<html|<\?xml|[{\[]\s*[\"{\[])", "".join(head[:5]), re.IGNORECASE):
+            raise InputError("it holds a web page or JSON, not a table; download the prices again as CSV")
+        self.separator = _separator(head)
+        self.head = _split(head, self.separator)
+        check_size(self._lines, max(map(len, self.head)))
+        self.later = _split(self._later_lines(), self.separator)
+
+    def body(self, start: int, width: int, wanted: Sequence[int]) -> Body:
+        usual = Counter(len(row) for row in self.head[start:] + self.later if any(row)).most_common(1)[0][0]
+        even = self.separator != " " and max(wanted) < usual <= width
+        body = self._read_even(start, usual, width, wanted) if even else None
+        body = body or self._read_uneven(start, width, wanted)
+        last = _split([self._data[self._data.rfind(b"\n", 0, -1) + 1 : -1].decode()], self.separator)[0]
+        if not self._ended and len(last) == max(wanted) + 1 < usual:
+            body.misshapen[len(body.lines) - 1] = "the file ends in the middle of this row"
+        return body
+
+    def _later_lines(self) -> list[str]:
+        places = np.linspace(self._starts[-1], len(self._data) - 1, LATER_ROWS).astype(int).tolist()
+        starts = {self._data.rfind(b"\n", 0, place) + 1 for place in places if place >= self._starts[-1]}
+        found = (_LINE.match(self._data, start) for start in sorted(starts))
+        return [line[0][:-1].decode() for line in found if line]
+
+    def _read_even(self, start: int, usual: int, width: int, wanted: Sequence[int]) -> Body | None:
+        """None unless each line is one row and nearly all have the usual width."""
+        odd: dict[int, str] = {}
+
+        def set_aside(row: arrow_csv.InvalidRow) -> str:
+            odd[row.number - 1] = row.text
+            return "skip" if len(odd) < 10_000 else "error"
+
+        names = [str(position) for position in wanted]
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(pa.py_buffer(self._data)[self._starts[start] :]),
+                arrow_csv.ReadOptions(use_threads=False, column_names=list(map(str, range(usual)))),
+                arrow_csv.ParseOptions(
+                    delimiter=self.separator, ignore_empty_lines=False, invalid_row_handler=set_aside
+                ),
+                arrow_csv.ConvertOptions(
+                    check_utf8=False,
+                    include_columns=names,
+                    column_types=dict.fromkeys(names, pa.string()),
+                    null_values=MISSING,
+                    strings_can_be_null=True,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        rows = self._lines - start
+        # pyarrow takes a quote after a space for text.
+        if len(table) + len(odd) != rows or f'{self.separator} "'.encode() in self._data[: self._starts[-1]]:
+            return None
+        columns = {position: table[str(position)].combine_chunks() for position in wanted}
+        lines = np.arange(start + 1, self._lines + 1)
+        if not odd:
+            return Body(columns, lines)
+        others, misshapen = _gather(_split(odd.values(), self.separator), width, wanted)
+        places = list(odd)
+        order = np.argsort(np.concatenate([np.delete(np.arange(rows), places), places]), kind="stable")
+        columns = {key: pa.concat_arrays([columns[key], others[key]]).take(order) for key in wanted}
+        return Body(columns, lines, {places[row]: why for row, why in misshapen.items()})
+
+    def _read_uneven(self, start: int, width: int, wanted: Sequence[int]) -> Body:
+        text = StringIO(self._data[self._starts[start] :].decode())
+        reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True, strict=True)
+        lines = [start + 1]
+
+        def rows() -> Iterable[list[str]]:
+            for row in reader:
+                lines.append(start + reader.line_num + 1)
+                yield row
+
+        try:
+            columns, misshapen = _gather(rows(), width, wanted)
+        except csv.Error:
+            raise InputError(f"line {lines[-1]}: a quotation mark is out of place; remove it") from None
+        return Body(columns, np.array(lines[:-1]), misshapen)
+
+
+def _gather(
+    rows: Iterable[list[str]], width: int, wanted: Sequence[int]
+) -> tuple[dict[int, pa.Array], dict[int, str]]:
+    cells: dict[int, list[str | None]] = {position: [] for position in wanted}
+    misshapen = {}
+    for number, row in enumerate(rows):
+        for position, column in cells.items():
+            column.append((row[position] or None) if position < len(row) else None)
+        if any(cell.strip() for cell in row[width:]):
+            misshapen[number] = f"it has {len(row)} cells for {width} columns, as when 1,234 has no quotes"
+    return {position: pa.array(column, pa.string()) for position, column in cells.items()}, misshapen
+
+
+def _split(lines: Iterable[str], separator: str) -> list[list[str]]:
+    """Line by line, so that a stray quote in a title cannot swallow the table."""
+    try:
+        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+    except csv.Error:
+        raise InputError("it has a cell far too long for a table of prices; export it as CSV") from None
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def _separator(head: list[str]) -> str:
+    """The one that cuts out the most dates and numbers. `csv.Sniffer` falls for titles and decimal commas."""
+    if stated := re.match(r'"?sep=([\t -~])', head[0], re.IGNORECASE):
+        return stated[1]
+    lines = [line[:2000] for line in head if line.strip()]
+    whole = [kinds[0] for kinds in kinds_of([[line.strip().strip('"')] for line in lines])]
+    titles = [line for line, kind in zip(lines, whole, strict=True) if kind == "text"]
+    if whole[:1] == ["text"] and len(titles) < len(lines) / 4 and not re.search("[\t;|,]", titles[-1]):
+        return ";" if "date" not in whole and " " not in lines[-1].strip() else _best(lines)
+    return _best(lines)
+
+
+def _best(lines: list[str]) -> str:
+    def score(separator: str) -> float:
+        rows = [row for row in kinds_of(_split(lines[-40:], separator)) if len(row) > 1 and "number" in row]
+        return sum(1 + bool({"date"} & set(row)) - row.count("text") / len(row) for row in rows)
+
+    best = max(SEPARATORS[:-1], key=score)
+    return best if score(best) > min(len(lines), 40) / 8 or not score(" ") else " "

@@ -1,0 +1,165 @@
+"""From the cells of one series to its prices in order of time. Each row is used, counted or refused."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from marketmood.arrays import Floats, Ints
+from marketmood.config.reading_options import ReadingOptions, option
+from marketmood.prices.cells import is_text, matches
+from marketmood.prices.choosing import returns_given
+from marketmood.prices.layout import Column
+from marketmood.prices.numbers import CellProblem
+from marketmood.prices.times import Times
+
+_SHORTEST_DAY = np.timedelta64(20, "h")
+
+
+class RepeatedDate(CellProblem):
+    pass
+
+
+@dataclass
+class Rows:
+    column: Column
+    price_cells: pa.Array
+    time_cells: pa.Array | None
+    values: Floats
+    times: Times | Floats  # dates, or else the numbers of steps
+    lines: Ints
+    row_word: str
+    options: ReadingOptions
+    skipped: dict[str, int] = field(default_factory=dict)
+
+    def series(self, misshapen: dict[int, str]) -> pd.Series:
+        usable = self._readable(misshapen)
+        self._refuse_returns(usable)
+        nonpositive = usable & (self.values <= 0)
+        if nonpositive.any() and not self.options.skip_nonpositive:
+            row = int(nonpositive.argmax())
+            raise CellProblem(
+                row,
+                f"the price is {self.values[row]:g}{_and_more(nonpositive)}, but returns need prices above "
+                f"zero; correct it, or leave such rows out with {option('skip_nonpositive')}",
+            )
+        self._count("with a price of zero or below", nonpositive)
+        rows = self._in_order(np.flatnonzero(usable & ~nonpositive))
+        return pd.Series(self.values[rows], self._index(rows), name=self.column.label)
+
+    @property
+    def _keys(self) -> Any:
+        if not isinstance(self.times, Times):
+            return self.times
+        return self.times.local if self.times.utc is None else self.times.utc
+
+    def _readable(self, misshapen: dict[int, str]) -> Any:
+        timed, priced = ~np.isnan(self._keys), np.isfinite(self.values)
+        broken = np.zeros(len(timed), bool)
+        broken[list(misshapen)] = True
+        broken &= timed
+        # A word in place of a price, as in "closed" or "0.77 Dividend", is a note. A digit is damage.
+        gaps = np.flatnonzero(timed & ~priced)
+        if is_text(self.price_cells):
+            cells = self.price_cells.take(gaps)
+            if matches(cells, r"\d\s*%\s*$").sum() > priced.sum():
+                raise returns_given(self.column, " (its cells are percentages)")
+            broken[gaps[matches(cells, r"\d") & ~matches(cells, r"\pL{5}|#")]] = True
+        # Below the last date, a number beside a word is a total.
+        undated = np.flatnonzero(priced & ~timed)
+        if self.time_cells is not None and len(undated):
+            footer = undated > (np.flatnonzero(timed)[-1] if timed.any() else len(timed))
+            texts = self.time_cells.take(undated).cast(pa.string())
+            broken[undated[~footer | matches(texts, r"^\s*\d")]] = True
+        if broken.any() and not self.options.skip_unreadable:
+            raise self._unreadable(broken, timed, misshapen)
+        self._count("without a price", timed & ~priced & ~broken)
+        self._count("unreadable", broken)
+        if self.time_cells is not None:
+            others = ~timed & ~broken
+            others[others] = matches(self.time_cells.filter(others).cast(pa.string()), r"\S")
+            self._count("of notes", others)
+        return timed & priced & ~broken
+
+    def _unreadable(self, broken: Any, timed: Any, misshapen: dict[int, str]) -> CellProblem:
+        row = int(broken.argmax())
+        way_out = f"correct it, or leave such rows out with {option('skip_unreadable')}"
+        if row in misshapen and timed[row]:
+            problem = misshapen[row]
+        elif timed[row]:
+            problem = f"the price {_quoted(self.price_cells, row)} is not a number like the others"
+        else:
+            problem = f"{_quoted(self.time_cells, row)} is not a date like the others"
+            if not timed.any():
+                problem = f"{_quoted(self.time_cells, row)} is not a date that can be read"
+                way_out = "write dates like 2024-01-31, or check --date-column and --date-order"
+        return CellProblem(row, f"{problem}{_and_more(broken)}; {way_out}")
+
+    def _refuse_returns(self, usable: Any) -> None:
+        """Prices remember their last value, and returns do not."""
+        values = self.values[usable]
+        if len(values) < 5 or not 0 < np.ptp(values) < 1e100:
+            return
+        negative = values < 0
+        around_one = abs(values.mean() - 1) < 0.02 and values.std() > 0.002 and len(values) >= 50
+        if not (negative.mean() > 0.15 or (around_one and not self.options.not_returns)):
+            return
+        if np.var(np.diff(values)) < values.var():  # a lag-one autocorrelation above a half
+            return
+        if negative.any():
+            row = int(np.flatnonzero(usable)[negative.argmax()])
+            evidence = f" ({negative.mean():.0%} of its values are negative, like this {self.values[row]:g})"
+            raise CellProblem(row, str(returns_given(self.column, evidence)))
+        problem = returns_given(self.column, " (it jumps around 1, as gross returns do)")
+        raise CellProblem(
+            int(usable.argmax()), f"{problem}; if they are prices, pass {option('not_returns')}"
+        )
+
+    def _in_order(self, rows: Ints) -> Ints:
+        keys = self._keys[rows]
+        if (keys[1:] > keys[:-1]).all():
+            return rows
+        rows = rows[np.argsort(keys, kind="stable")]
+        keys, values = self._keys[rows], self.values[rows]
+        repeats = keys[1:] == keys[:-1]
+        conflicts = repeats & (values[1:] != values[:-1])
+        if conflicts.any() and not self.options.duplicates:
+            place = int(conflicts.argmax())
+            raise RepeatedDate(
+                int(rows[place + 1]),
+                f"{_quoted(self.time_cells, rows[place + 1])} has the price {values[place + 1]:.10g}, but "
+                f"{values[place]:.10g} on {self.row_word} {self.lines[rows[place]]}{_and_more(conflicts)}; remove "
+                f"one, or keep one with {option('duplicates', 'first')} or {option('duplicates', 'last')}",
+            )
+        self._count("with a repeated date", repeats)
+        dropped = (
+            np.append(repeats, False) if self.options.duplicates == "last" else np.insert(repeats, 0, False)
+        )
+        return rows[~dropped]
+
+    def _index(self, rows: Ints) -> pd.Index:
+        if not isinstance(self.times, Times):
+            steps = self.times[rows]
+            whole = (steps % 1 == 0).all() and (np.abs(steps) < 2**53).all()
+            return pd.Index(steps.astype(np.int64) if whole else steps, name="step")
+        local = self.times.local[rows]
+        # A daily price belongs to its exchange's calendar date, which in UTC may be the day before.
+        if self.times.utc is None or (np.diff(local) >= _SHORTEST_DAY).all():
+            return pd.DatetimeIndex(local, name="date")
+        return pd.DatetimeIndex(self.times.utc[rows], name="date").tz_localize("UTC")
+
+    def _count(self, reason: str, rows: Any) -> None:
+        if count := int(rows.sum()):
+            self.skipped[reason] = count
+
+
+def _quoted(cells: pa.Array | None, row: int) -> str:
+    value = None if cells is None else cells[row].as_py()
+    return "an empty cell" if value is None else f"{str(value).strip()[:60]!r}"
+
+
+def _and_more(rows: Any) -> str:
+    others = int(rows.sum()) - 1
+    return f" ({others:,} more {'row is' if others == 1 else 'rows are'} like it)" if others else ""

@@ -1,0 +1,137 @@
+"""Moments in time: a date with a time of day and an offset, an epoch count, or a spreadsheet's serial."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from marketmood.arrays import Floats
+from marketmood.prices.cells import is_text, matches
+from marketmood.prices.days import read_days
+from marketmood.prices.numbers import read_numbers
+
+MICROSECONDS = "datetime64[us]"
+_NAT = np.datetime64("NaT", "us")
+_DAY_AND_CLOCK = r"^(?P<day>.*?)(?:[ T,_]+(?P<clock>\d\d?:\d\d.*|\d{6}Z?|\d\d-[AP]M))?$"
+_CLOCK = (
+    r"(?i)^(?P<hour>\d\d?)(?::?(?P<minute>\d\d)(?::?(?P<second>\d\d(?:[.,]\d+)?))?)?[-\s\p{Zs}]?(?P<half>[ap]m)?"
+    r" ?(?P<zone>[a-z]{0,4}) ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
+)
+_ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
+
+
+class Times(NamedTuple):
+    local: Any  # datetime64[us] as on the wall, with NaT where a cell is no date
+    utc: Any = None  # the same moments in UTC, if the file gives offsets
+
+
+def read_times(days: pa.Array, clocks: pa.Array | None, order: str | None) -> Times:
+    times = _moments(days, order)
+    if clocks is None:
+        return times
+    if not is_text(clocks) or matches(clocks[:100], r"^\d+$").any():
+        digits = pc.utf8_trim_whitespace(clocks.cast(pa.string()))
+        clocks = pc.utf8_lpad(digits, 6 if (pc.max(pc.utf8_length(digits)).as_py() or 0) > 4 else 4, "0")
+    return _at(times.local, clocks)
+
+
+def _moments(cells: pa.Array, order: str | None) -> Times:
+    if pa.types.is_timestamp(cells.type):
+        return Times(_numpy(pc.local_timestamp(cells)), _numpy(cells) if cells.type.tz else None)
+    if not is_text(cells):
+        return _from_numbers(read_numbers(cells, None, [], ""), order)
+    sample = cells.take(np.arange(0, len(cells), max(len(cells) // 200, 1))).drop_null()
+    if 2 * matches(sample, r"^\s*-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?\s*$").sum() > len(sample):
+        return _from_numbers(read_numbers(cells, None, [], ""), order)
+    if matches(sample, r"^\d{4}-").all():
+        with suppress(pa.ArrowInvalid):
+            return Times(_numpy(cells.cast(pa.timestamp("us"))))
+    cells = pc.utf8_trim_whitespace(cells)
+    if not matches(sample, r"[ T_]\d{6}|-[AP]M").any() and not pc.any(pc.match_substring(cells, ":")).as_py():
+        return Times(read_days(cells, order).astype(MICROSECONDS))
+    days, clocks = _split(cells, sample)
+    return _at(read_days(days, order).astype(MICROSECONDS), clocks)
+
+
+def _split(cells: pa.Array, sample: pa.Array) -> list[pa.Array]:
+    """Dates and times of day. Cutting at a fixed place is many times faster than a search."""
+    if matches(sample, r"^.{10}[ T]\d\d?:").all() and pc.all(pc.string_is_ascii(cells)).as_py():
+        raw = cells.cast(pa.binary())
+        day, gap, clock = (
+            pc.binary_slice(raw, *cut).cast(pa.string()) for cut in [(0, 10), (10, 11), (11, 99)]
+        )
+        if pc.all(pc.is_in(gap.drop_null(), pa.array([" ", "T"]))).as_py():
+            return [day, clock]
+    return pc.extract_regex(cells, _DAY_AND_CLOCK).flatten()
+
+
+def _at(midnights: Any, clocks: pa.Array) -> Times:
+    coded = clocks.fill_null("").dictionary_encode()
+    texts = pc.utf8_trim_whitespace(coded.dictionary)
+    found = pc.extract_regex(pc.if_else(pc.equal(texts, ""), "0", texts), _CLOCK)
+    parts = {field.name: cells for field, cells in zip(found.type, found.flatten(), strict=True)}
+
+    def number(name: str) -> Floats:
+        digits = pc.replace_substring(pc.utf8_lpad(parts[name], 1, "0"), ",", ".")
+        return digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+    hour, minute, second = number("hour"), number("minute"), number("second")
+    seconds = np.where((hour <= 24) & (minute < 60) & (second < 61), minute * 60 + second, np.nan)
+    hour = np.where(matches(parts["half"], "."), hour % 12 + 12 * matches(parts["half"], "^[pP]"), hour)
+    codes = coded.indices.to_numpy()
+    local = midnights + _duration(hour * 3600 + seconds)[codes]
+    zones = pc.index_in(pc.utf8_upper(parts["zone"]), pa.array(list(_ZONES))).fill_null(-1).to_numpy()
+    signed = matches(parts["sign"], ".")
+    if not (signed | (zones >= 0)).any():
+        return Times(local)
+    stated = np.where(matches(parts["sign"], "-"), -1, 1) * (number("hours") + number("minutes") / 60)
+    offsets = np.where(signed, stated, np.array([*_ZONES.values(), np.nan])[zones])
+    return Times(local, local - _duration(offsets * 3600)[codes])
+
+
+def _from_numbers(values: Floats, order: str | None) -> Times:
+    known = values[np.isfinite(values)]
+    size = np.median(np.abs(known)) if len(known) else 0
+    whole = np.where(np.abs(values) < 1e15, values, 0).astype(np.int64)
+    if size < 100_000:
+        serials = np.where((values > 0) & (values < 3e6), np.round(values * 86_400), np.nan)
+        return Times(np.datetime64("1899-12-30", "us") + _duration(serials))
+    if size < 1e6 and np.median(known % 100) > 12:  # YYMMDD, or DDMMYY
+        text = pc.utf8_lpad(pa.array(whole).cast(pa.string()), 6, "0")
+        text = pc.replace_substring_regex(text, r"^(..)(..)(..)$", r"\1-\2-\3")
+        return Times(read_days(text, order).astype(MICROSECONDS))
+    for clock_digits in (0, 4, 6):
+        day = size // 10**clock_digits
+        if (size < 3e7 and not clock_digits) or (19e6 < day < 21e6 and _are_days(known // 10**clock_digits)):
+            days, clocks = (pa.array(part).cast(pa.string()) for part in np.divmod(whole, 10**clock_digits))
+            midnights = read_days(days, order).astype(MICROSECONDS)
+            return _at(midnights, pc.utf8_lpad(clocks, clock_digits, "0"))
+    return Times(_from_epoch(values, known))
+
+
+def _are_days(values: Floats) -> bool:
+    month, day = values // 100 % 100, values % 100
+    return bool(np.mean((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)) > 0.99)
+
+
+def _from_epoch(values: Floats, known: Floats) -> Any:
+    """Seconds to nanoseconds, by size. Some exchanges changed their unit in the middle of a history."""
+    limits, per_second = [1e11, 1e14, 1e17], np.array([1, 1e3, 1e6, 1e9])
+    units = per_second[np.searchsorted(limits, np.abs(values))]
+    if not np.nanmin(values / units) > 3e8:  # near 1970 a number's size says nothing of its unit
+        units = per_second[np.searchsorted(limits, np.quantile(np.abs(known), 0.9))]
+    return np.datetime64(0, "us") + _microseconds(values * (1e6 / units))
+
+
+def _duration(seconds: Floats) -> Any:
+    return _microseconds(seconds * 1e6)
+
+
+def _microseconds(counts: Floats) -> Any:
+    return np.where(np.abs(counts) < 2.5e17, np.round(counts), np.nan).astype("timedelta64[us]")
+
+
+def _numpy(stamps: pa.Array) -> Any:
+    return stamps.to_numpy(zero_copy_only=False).astype(MICROSECONDS)

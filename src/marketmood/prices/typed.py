@@ -1,0 +1,105 @@
+"""Formats whose cells have types: Parquet files and workbooks."""
+
+import ast
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from marketmood.config.reading_options import option
+from marketmood.errors import InputError, suggest
+from marketmood.prices.cells import MISSING, kinds_of
+from marketmood.prices.grid import HEAD_ROWS, Body, Grid, as_text, check_size, later_positions
+
+
+class Parquet(Grid):
+    def __init__(self, path: Path) -> None:
+        from pyarrow import parquet
+
+        self._file = parquet.ParquetFile(path)
+        self._names = self._file.schema_arrow.names
+        rows = self._file.metadata.num_rows
+        check_size(rows, len(self._names))
+        levels = len((self._file.schema_arrow.pandas_metadata or {}).get("column_indexes", [])) or 1
+        header = zip(*(_labels(name, levels) for name in self._names), strict=True)
+        first = next(self._file.iter_batches(HEAD_ROWS, use_threads=False), None)
+        cells = [_readable(column).cast(pa.string()).to_pylist() for column in first.columns] if first else []
+        self.head = [*map(list, header), *(list(map(as_text, row)) for row in zip(*cells, strict=True))]
+        self.later = []
+        self.header_rows = levels
+
+    def body(self, start: int, width: int, wanted: Sequence[int]) -> Body:
+        table = self._file.read([self._names[position] for position in wanted], use_threads=False)
+        columns = {key: _readable(table[self._names[key]].combine_chunks()) for key in wanted}
+        return Body(columns, np.arange(1, len(table) + 1))
+
+
+class Workbook(Grid):
+    def __init__(self, path: Path, sheet: str | None) -> None:
+        from python_calamine import CalamineError, CalamineWorkbook
+
+        try:
+            with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+                if sheet is not None and sheet not in book.sheet_names:
+                    raise InputError(f"there is no sheet '{sheet}'; {suggest(sheet, book.sheet_names)}")
+                names = book.sheet_names if sheet is None else [sheet]
+                sheets = {name: book.get_sheet_by_name(name) for name in names}
+        except CalamineError as error:
+            raise InputError(f"it is no readable workbook ({error}); unpack it, or export as CSV") from None
+        heads = {name: _head(sheet) for name, sheet in sheets.items()}
+        counts = {name: sum("number" in row for row in kinds_of(head)) for name, head in heads.items()}
+        tables = [name for name in names if counts[name] >= max(min(20, max(counts.values())), 1)] or names[
+            :1
+        ]
+        if len(tables) > 1:
+            raise InputError(
+                f"several sheets hold tables: {', '.join(tables)}; choose one, as in {option('sheet', tables[0])}"
+            )
+        chosen = sheets[tables[0]]
+        check_size(chosen.height, chosen.width)
+        self._rows = chosen.to_python(skip_empty_area=False)
+        self.head = heads[tables[0]]
+        self.later = [list(map(as_text, self._rows[row])) for row in later_positions(len(self._rows))]
+
+    def body(self, start: int, width: int, wanted: Sequence[int]) -> Body:
+        rows = self._rows[start:]
+        columns = {position: _column([row[position] for row in rows]) for position in wanted}
+        return Body(columns, np.arange(start + 1, len(self._rows) + 1))
+
+
+def _head(sheet: Any) -> list[list[str]]:
+    return [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=HEAD_ROWS)]
+
+
+def _column(cells: list[Any]) -> pa.Array:
+    """Numbers where the workbook stores numbers, so that their decimal mark is never in question."""
+    numbers = [cell if type(cell) in (int, float) else None for cell in cells]
+    texts = {cell.strip() for cell in cells if isinstance(cell, str)}.difference(MISSING)
+    if any(numbers) and not any(kinds[0] in ("number", "date") for kinds in kinds_of([[t] for t in texts])):
+        if all(type(cell) in (int, float, str) for cell in cells) and not any(t[0].isdigit() for t in texts):
+            return pa.array(numbers, pa.float64())
+    return pa.array([as_text(cell) or None for cell in cells], pa.string())
+
+
+def _labels(name: str, levels: int) -> list[str]:
+    """pandas stores a column of a MultiIndex under the text of its tuple."""
+    with suppress(ValueError, SyntaxError):
+        if levels > 1 and isinstance(labels := ast.literal_eval(name), tuple) and len(labels) == levels:
+            return list(map(str, labels))
+    return ["" if name.startswith("__index_level_") else name] + [""] * (levels - 1)
+
+
+def _readable(column: pa.Array) -> pa.Array:
+    if pa.types.is_date(column.type):
+        return column.cast(pa.timestamp("us"))
+    if pa.types.is_decimal(column.type):
+        return column.cast(pa.string()).cast(pa.float64())
+    if any(test(column.type) for test in (pa.types.is_timestamp, pa.types.is_integer, pa.types.is_floating)):
+        return column
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowException:  # lists, structures and raw bytes hold no prices
+        return pa.nulls(len(column), pa.string())
