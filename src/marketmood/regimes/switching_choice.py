@@ -1,0 +1,89 @@
+"""The form and the number of states that suit a series, with "no regimes" as a candidate.
+
+Each form is judged by its gain in log evidence over its own one-state model. States count as regimes only if
+they persist: a mixture that is drawn afresh each step merely describes the tails of a random walk.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from marketmood.arrays import Floats, as_prices
+from marketmood.regimes import markov
+from marketmood.regimes.method import Fit
+from marketmood.regimes.switching import Switching
+from marketmood.regimes.switching_em import Candidate, improve
+from marketmood.regimes.switching_model import Predictive, predictive
+from marketmood.regimes.switching_search import search
+from marketmood.regimes.switching_series import Series, training_series
+
+MOST_STATES = 5
+_CHOICE_ROWS = 32_768  # longer series are sampled
+_FIRST_MARGIN = 6.0  # log evidence that regimes need over none
+_NEXT_MARGIN = 1.0  # and that each further state needs
+_LEAST_STAY = 0.5
+
+
+class Trial(NamedTuple):
+    form: str
+    states: int
+    gain: float  # in log evidence, over one state
+    persistent: bool
+
+
+class Choice(NamedTuple):
+    method: Switching
+    states: int
+    fit: Fit
+    trials: list[Trial]
+
+
+def choose(prices: Floats, form: str = "auto", states: int | None = None, sampled: bool = False) -> Choice:
+    """Choose what is not given, and fit it: on all prices, or if `sampled` on a bounded sample of them."""
+    trials: list[Trial] = []
+    best, bar = None, _FIRST_MARGIN if states is None else -np.inf
+    for name in ("volatility", "sentiment") if form == "auto" else (form,):
+        # With a noise of their own, sentiment states could pass off volatility as their gain.
+        for trial in _trials(Switching.parse({"form": name, "noise": "shared"}), prices, states):
+            trials.append(trial)
+            if trial.gain > bar and (trial.persistent or states):
+                best, bar = trial, trial.gain + _NEXT_MARGIN
+            elif best and trial.gain < bar / 2:
+                break
+    method = Switching.parse({"form": best.form if best else "volatility" if form == "auto" else form})
+    count, gauge = best.states if best else 1, method.gauge(prices)
+    series = training_series(prices, gauge)
+    winner = search(series.thinned(_CHOICE_ROWS) if sampled else series, count, method)
+    return Choice(method, count, method.ordered(winner, gauge), trials)
+
+
+def one_step_forecasts(prices: Any, train: int) -> Predictive:
+    """Choose and fit on the first `train` prices, then give the law of the next return after every price."""
+    values = as_prices(prices, at_least=3)
+    return predictive(choose(values[:train]).fit.parameters, values)
+
+
+def _trials(method: Switching, prices: Floats, states: int | None) -> Iterator[Trial]:
+    """More and more states, until one more gains nothing."""
+    if states == 1:
+        return
+    series = training_series(prices, method.gauge(prices)).thinned(_CHOICE_ROWS)
+    baseline, previous = search(series, 1, method).evidence, -np.inf
+    for count in [states] if states else range(2, MOST_STATES + 1):
+        fitted = search(series, count, method)
+        gain = fitted.evidence - baseline
+        yield Trial(method.form, count, gain, _persists(series, fitted, method))
+        if gain < max(previous + _NEXT_MARGIN, 0):
+            return
+        previous = gain
+
+
+def _persists(series: Series, fitted: Candidate, method: Switching) -> bool:
+    states = len(fitted.drift)
+    shares = markov.stationary(fitted.transition)
+    memoryless = fitted._replace(transition=np.tile(shares, (states, 1)))
+    worth = fitted.log_likelihood - improve(series, [memoryless], 1, 0, method.shrinkage)[0].log_likelihood
+    # The price of the matrix's extra entries, as in Schwarz's criterion.
+    price = _FIRST_MARGIN + 0.5 * (states - 1) ** 2 * np.log(1 + series.observed)
+    return bool(worth > price and shares @ fitted.transition.diagonal() > _LEAST_STAY)

@@ -1,0 +1,102 @@
+"""What a fitted switching model says about prices. With x the log price less `reference`, in state k:
+
+    x[t] - x[t-1] = drift[k] - reversion * x[t-1] + scale[k] * noise[t] * Student-t(dof)
+
+`noise[t]` is near 1 and follows slow changes in the size of earlier returns. An unchanged price is taken as
+no observation, and so is the first price.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from marketmood.arrays import Floats, Ints
+from marketmood.regimes import markov
+from marketmood.regimes.method import Method, Parameters
+from marketmood.regimes.switching_em import Candidate, log_height
+from marketmood.regimes.switching_forms import SHARED
+from marketmood.regimes.switching_series import Gauge, rows
+
+
+class Predictive(NamedTuple):
+    """Mixtures of Student-t laws. Row t is the law of `100 * log(P[t+1] / P[t])` given the prices up to t.
+
+    There is one row per price, so the last row forecasts the step after the series ends.
+    """
+
+    weights: Floats  # (T, K)
+    locations: Floats  # (T, K)
+    scales: Floats  # (T, K)
+    dof: float
+
+    def log_density(self, returns: Floats) -> Floats:
+        """Of the first `len(returns)` percent returns."""
+        weights, locations, scales = (part[: len(returns)] for part in self[:3])
+        logs = _student_t(returns[:, None], locations, scales, self.dof)
+        peaks = logs.max(axis=1)
+        return peaks + np.log((weights * np.exp(logs - peaks[:, None])).sum(axis=1))
+
+
+class SwitchingInference(Method):
+    """Shared by the methods that fit this model."""
+
+    def filter(self, parameters: Parameters, prices: Floats) -> Floats:
+        return markov.filtered(*chain(parameters, prices))
+
+    def smooth(self, parameters: Parameters, prices: Floats) -> Floats:
+        return markov.smoothed(*chain(parameters, prices))
+
+    def decode(self, parameters: Parameters, prices: Floats) -> Ints:
+        return markov.viterbi(*chain(parameters, prices))
+
+
+def parameters_of(candidate: Candidate, gauge: Gauge, order: Ints) -> Parameters:
+    """The candidate in units of log price, with its states in the given order."""
+    return {
+        "transition": candidate.transition[np.ix_(order, order)],
+        "drift": candidate.drift[order] * gauge.unit,
+        "reversion": candidate.reversion,
+        "scale": candidate.scale[order] * gauge.unit,
+        "dof": candidate.dof,
+        "even_levels": candidate.form.even,
+        "shared_noise": candidate.form.pooling == SHARED,
+        **gauge._asdict(),
+    }
+
+
+def chain(parameters: Parameters, prices: Floats) -> tuple[Floats, Floats, Floats]:
+    """The start, the matrix and the (T, K) log emissions, as the functions of `markov` take them."""
+    returns, locations, scales = _next_returns(parameters, prices)
+    return _chain(parameters, returns, locations, scales)
+
+
+def predictive(parameters: Parameters, prices: Floats) -> Predictive:
+    """The one-step forecast after each price."""
+    returns, locations, scales = _next_returns(parameters, prices)
+    start, transition, log_emission = _chain(parameters, returns, locations, scales)
+    weights = markov.predicted(start, transition, np.vstack([log_emission, np.zeros_like(start)]))[1:]
+    return Predictive(weights, locations.T, scales.T, float(parameters["dof"]))
+
+
+def _next_returns(parameters: Parameters, prices: Floats) -> tuple[Floats, Floats, Floats]:
+    """Percent returns, and (K, T) locations and scales: NumPy is quickest with time as the last axis."""
+    gauge = Gauge(*(float(parameters[name]) for name in Gauge._fields))
+    move, level, noise = rows(prices, gauge)
+    locations = 100 * parameters["drift"][:, None] - 100 * gauge.unit * parameters["reversion"] * level
+    return 100 * gauge.unit * move, locations, 100 * parameters["scale"][:, None] * noise
+
+
+def _chain(
+    parameters: Parameters, returns: Floats, locations: Floats, scales: Floats
+) -> tuple[Floats, Floats, Floats]:
+    transition = parameters["transition"]
+    log_emission = np.zeros((len(returns) + 1, len(transition)))
+    for k, column in enumerate(log_emission.T):
+        column[1:] = _student_t(returns, locations[k, :-1], scales[k, :-1], float(parameters["dof"]))
+    log_emission[1:][returns == 0] = 0
+    return markov.stationary(transition), transition, log_emission
+
+
+def _student_t(values: Floats, locations: Floats, scales: Floats, dof: float) -> Floats:
+    squares = ((values - locations) / scales) ** 2
+    return log_height(dof) - np.log(scales) - (dof + 1) / 2 * np.log1p(squares / dof)
