@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from marketmood.cli.forecast import forecast
 from marketmood.errors import InputError
 
 
@@ -24,3 +25,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="marketmood")
 def main() -> None:
     """Simulate sentiment-driven markets, and recover the hidden sentiment from prices."""
+
+
+main.add_command(forecast)

@@ -1,0 +1,61 @@
+"""Forecasts past the last price, as tidy tables. Returns and losses are 100 * log(price ratio)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from marketmood.returns.outlook import Outlook
+
+LEVELS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99)
+RISK_LEVELS = (0.01, 0.025, 0.05)
+DENSITY_POINTS = 241
+FAN_STEPS = 25
+
+
+@dataclass(frozen=True)
+class OutlookTables:
+    quantiles: pd.DataFrame  # model, horizon, level, return, price; at enough horizons to draw a fan
+    risk: pd.DataFrame  # model, horizon, prob_up, level, value_at_risk, expected_shortfall
+    densities: pd.DataFrame  # model, horizon, return, density
+
+
+def fan_horizons(horizons: Sequence[int]) -> list[int]:
+    """The horizons that were asked for, and some between them."""
+    between = np.linspace(1, max(horizons), FAN_STEPS).round().astype(int).tolist()
+    return sorted({*horizons, *between})
+
+
+def tabulate_outlooks(
+    outlooks: Mapping[str, Mapping[int, Outlook]], horizons: Sequence[int], last_price: float
+) -> OutlookTables:
+    """`outlooks` is by model and horizon. Risk and densities are given at `horizons` only."""
+    quantiles = pd.DataFrame(
+        {"model": model, "horizon": horizon, "level": level, "return": value}
+        for model, by_horizon in outlooks.items()
+        for horizon, outlook in by_horizon.items()
+        for level, value in zip(LEVELS, outlook.quantiles(LEVELS), strict=True)
+    )
+    with np.errstate(over="ignore"):
+        quantiles["price"] = last_price * np.exp(quantiles["return"] / 100)
+    risk, densities = [], []
+    for horizon in horizons:
+        # One grid for all models, which a single wild one does not stretch.
+        typical = quantiles[quantiles["horizon"] == horizon].groupby("level")["return"].median()
+        low, high = typical.iloc[[0, -1]]
+        grid = np.linspace(low - 0.4 * (high - low), high + 0.4 * (high - low), DENSITY_POINTS)
+        for model, by_horizon in outlooks.items():
+            outlook, keys = by_horizon[horizon], {"model": model, "horizon": horizon}
+            densities.append(pd.DataFrame({**keys, "return": grid, "density": outlook.density(grid)}))
+            risk += [
+                {
+                    **keys,
+                    "prob_up": outlook.prob_up(),
+                    "level": level,
+                    "value_at_risk": outlook.value_at_risk(level),
+                    "expected_shortfall": outlook.expected_shortfall(level),
+                }
+                for level in RISK_LEVELS
+            ]
+    return OutlookTables(quantiles, pd.DataFrame(risk), pd.concat(densities, ignore_index=True))
