@@ -12,19 +12,13 @@ class ForecastListing(NamedTuple):
     options: type[Settings]
     label: str  # for tables and legends
     baseline: bool = False
-    parts: tuple[str, ...] = ()  # other models whose code this one may run
 
 
 _HOME = "marketmood.returns"
 FORECASTERS = {
     "herding": ForecastListing(f"{_HOME}.herding:Herding", HerdingOptions, "Herding"),
     "herding_sv": ForecastListing(f"{_HOME}.herding_sv:HerdingSv", HerdingSvOptions, "Herding SV"),
-    "mixture": ForecastListing(
-        f"{_HOME}.pool:Pool",
-        MixtureOptions,
-        "Mixture",
-        parts=("herding_sv", "arch1", "garch", "gjr", "egarch", "ewma"),
-    ),
+    "mixture": ForecastListing(f"{_HOME}.pool:Pool", MixtureOptions, "Mixture"),
     "arch1": ForecastListing(f"{_HOME}.garch:Arch1", GarchOptions, "ARCH(1)", True),
     "garch": ForecastListing(f"{_HOME}.garch:Garch", GarchOptions, "GARCH(1,1)", True),
     "gjr": ForecastListing(f"{_HOME}.garch:Gjr", LeverageOptions, "GJR-GARCH", True),

@@ -20,6 +20,6 @@ class HerdingSvOptions(HerdingOptions):
 
 
 class MixtureOptions(HerdingSvOptions):
-    candidates: tuple[Literal["arch1", "garch", "gjr", "egarch", "ewma"], ...] = Field(
+    candidates: tuple[Literal["arch1", "garch", "gjr", "egarch"], ...] = Field(
         ("garch", "gjr", "egarch"), min_length=1
     )

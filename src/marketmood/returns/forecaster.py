@@ -56,6 +56,15 @@ class Filter(ABC):
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
         """(paths, horizon) draws of the returns to come, leaving the belief as it is."""
 
+    def log_densities(self, returns: Floats) -> Floats:
+        """Take in the next returns, and score each one's forecast."""
+        scores = []
+        for block in self.blocks(returns):
+            predictive = self.advance(block, True).predictive
+            assert predictive is not None
+            scores.append(predictive.log_density(block))
+        return np.concatenate(scores)
+
     def blocks(self, returns: Floats) -> list[Floats]:
         """The returns in pieces whose forecasts take little memory."""
         rows = max(1, _BLOCK_COMPONENTS // self.width)
@@ -78,6 +87,10 @@ class Train:
     rng: np.random.Generator
     progress: Callable[[float], None]  # takes the share of the fit that is done
     part: Callable[..., Part]  # part(model, **options) fits another model on the same returns, once
+
+    def latest(self, window: int) -> Floats:
+        """At most `window` returns, up to the last one that is not zero."""
+        return np.trim_zeros(self.returns, "b")[-window:]
 
 
 class Forecaster(Settings):

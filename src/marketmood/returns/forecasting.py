@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from marketmood.arrays import Floats, as_prices, index_of, percent_returns
 from marketmood.config.forecast_catalog import FORECASTERS
 from marketmood.errors import InputError, suggest
-from marketmood.returns.forecaster import Filter, Forecaster, Parameters, Part, Train
+from marketmood.returns.forecaster import Filter, Parameters, Part, Train
 from marketmood.returns.outlook import ExactOutlook, Outlook, SimulatedOutlook
 from marketmood.returns.predictive import Predictive
 from marketmood.seeds import stream
@@ -37,9 +37,9 @@ def forecast(
     progress: Progress | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Fit a model, with its options as keywords, on the first share `train` of the returns; forecast the rest.
+    """Fit a model on the first share `train` of the returns, and forecast the rest one step ahead.
 
-    Gives one row per held-out step, labelled as the step's later price is. `Study` gives more.
+    The model's options are keywords. Gives a row per held-out step, labelled as its later price is.
     """
     return Study(prices, train, seed=seed, progress=progress).run(model, **options).table
 
@@ -62,13 +62,14 @@ class Study:
         _check_train(self.returns[: self.split], len(values), train)
         self.seed = int(seed)
         self._progress = progress or (lambda task, share: None)
-        self._parts: dict[Forecaster, Part] = {}
+        self._parts: dict[tuple[str, str], Part] = {}
 
     def fit(self, model: str, /, **options: Any) -> Part:
         if not isinstance(model, str) or model not in FORECASTERS:
             raise InputError(f"unknown model '{model}'; {suggest(str(model), FORECASTERS)}")
         forecaster = load_target(FORECASTERS[model].target).parse(options, model)
-        if forecaster not in self._parts:
+        key = model, forecaster.model_dump_json()
+        if key not in self._parts:
 
             def report(share: float) -> None:
                 self._progress(f"{model}: fitting", share)
@@ -77,9 +78,9 @@ class Study:
             train = Train(
                 self.returns[: self.split].copy(), stream(self.seed, model, "fit"), report, self.fit
             )
-            self._parts[forecaster] = Part(model, forecaster, forecaster.fit(train))
+            self._parts[key] = Part(model, forecaster, forecaster.fit(train))
             report(1.0)
-        return self._parts[forecaster]
+        return self._parts[key]
 
     def run(self, model: str = "herding", /, **options: Any) -> "Forecast":
         """Fit the model and filter the whole series with it."""

@@ -80,5 +80,5 @@ class Ewma(EwmaOptions, Forecaster):
 
 
 def _variance_limits(returns: Floats) -> Parameters:
-    floor = (NOISE_FLOOR * typical_move(returns)) ** 2
-    return {"first_variance": max(float(np.mean(returns[:50] ** 2)), floor), "min_variance": floor}
+    first = returns[returns != 0][:50]
+    return {"first_variance": float(np.mean(first**2)), "min_scale": NOISE_FLOOR * typical_move(returns)}

@@ -20,7 +20,7 @@ from marketmood.returns.student import log_peak
 # EGARCH's variance is exponential in z, so one crash or one heavy-tailed draw would blow it up.
 LARGEST_SHOCK = 8.0
 _MEAN_ABSOLUTE_NORMAL = math.sqrt(2 / math.pi)
-_RULE = ("omega", "alpha", "gamma", "beta", "min_variance")
+_RULE = ("omega", "alpha", "gamma", "beta")
 _MAX_LOG_VARIANCE = math.log(1e8)
 
 
@@ -55,16 +55,18 @@ def _scale_paths(first: float, noise: Floats, rule: Floats, exponential: bool) -
 
 class GarchFilter(Filter):
     def __init__(self, parameters: Parameters, exponential: bool) -> None:
-        self.rule = np.array([parameters.get(name, 0.0) for name in _RULE], dtype=np.float64)
         self.exponential = exponential
         self.mu = parameters.get("mu", 0.0)
-        self.variance = float(parameters["first_variance"])
         self.dof, self.skew = parameters.get("dof", np.inf), parameters.get("skew", 0.0)
         # The mode and the scale that give Hansen's skewed t a mean of 0 and a variance of 1.
         shrink = math.sqrt(1 - 2 / self.dof)
         shift = 4 * self.skew * math.exp(log_peak(self.dof)) * shrink / (1 - 1 / self.dof)
         spread = math.sqrt(1 + 3 * self.skew**2 - shift**2)
         self.mode, self.scale = -shift / spread, shrink / spread
+        # The floor is on the scale, since heavy tails can hold a variance up while the centre collapses.
+        floor = (parameters["min_scale"] / self.scale) ** 2
+        self.rule = np.array([*(parameters.get(name, 0.0) for name in _RULE), floor])
+        self.variance = max(float(parameters["first_variance"]), floor)
 
     def advance(self, returns: Floats, predict: bool) -> Steps:
         variances = _variances(self.variance, returns - self.mu, self.rule, self.exponential)

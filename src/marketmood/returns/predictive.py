@@ -90,7 +90,7 @@ class Predictive:
 
     def mean(self) -> Floats:
         offsets = -4 * self.skews * lower_mean(np.zeros_like(self.dof), self.dof)
-        return (self.weights * (self.locations + self.scales * offsets)).sum(axis=1)
+        return kernels.mean(self.weights, self.locations, self.scales, offsets)
 
     def tail_mean(self, level: float) -> Floats:
         """(T,): the mean of the returns below the quantile at `level`."""

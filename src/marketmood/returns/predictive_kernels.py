@@ -13,6 +13,16 @@ NEGLIGIBLE = 1e-15
 
 
 @kernel()
+def mean(weights: Floats, locations: Floats, scales: Floats, offsets: Floats) -> Floats:
+    """Summed in order, so that components of weight 0 do not change even the last bit."""
+    result = np.zeros(len(weights))
+    for t in range(len(weights)):
+        for k in range(len(offsets)):
+            result[t] += weights[t, k] * (locations[t, k] + scales[t, k] * offsets[k])
+    return result
+
+
+@kernel()
 def log_density(
     weights: Floats,
     locations: Floats,
