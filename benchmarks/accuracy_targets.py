@@ -64,8 +64,8 @@ def main() -> None:
         )
         ours, oracle = scores.mean(axis=0)
         print(
-            f"| {name} | {count} | {ours[0]:.3f} | {scores[:, 0, 0].min():.3f} | {ours[1]:.3f} | {ours[2]:.4f} "
-            f"| {ours[3]:.0%} | {oracle[0]:.3f} | {oracle[1]:.3f} | {setting.target} |",
+            f"| {name} | {count} | {ours[0]:.3f} | {scores[:, 0, 0].min():.3f} | {ours[1]:.3f} "
+            f"| {ours[2]:.4f} | {ours[3]:.0%} | {oracle[0]:.3f} | {oracle[1]:.3f} | {setting.target} |",
             flush=True,
         )
 

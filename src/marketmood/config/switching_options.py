@@ -7,7 +7,15 @@ from pydantic import Field
 from marketmood.config.base import Settings
 
 
-class _Emissions(Settings):
+class InferenceOptions(Settings):
+    decoding: Literal["marginal", "viterbi"] = Field(
+        "marginal",
+        description="What `decode` gives: the most likely state at each step, which gets the most steps "
+        "right, or Viterbi's single most likely sequence.",
+    )
+
+
+class _Emissions(InferenceOptions):
     levels: Literal["auto", "even", "free"] = Field(
         "auto", description="Whether the states' levels are evenly spaced or free; auto lets the data decide."
     )

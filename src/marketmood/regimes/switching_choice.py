@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from marketmood.arrays import Floats, as_prices
-from marketmood.regimes import markov
 from marketmood.regimes.method import Fit
 from marketmood.regimes.switching import Switching
 from marketmood.regimes.switching_em import Candidate, improve
@@ -23,6 +22,7 @@ _CHOICE_ROWS = 32_768  # longer series are sampled
 _FIRST_MARGIN = 6.0  # log evidence that regimes need over none
 _NEXT_MARGIN = 1.0  # and that each further state needs
 _LEAST_STAY = 0.5
+_MIXTURE_STEPS = 6
 
 
 class Trial(NamedTuple):
@@ -80,10 +80,12 @@ def _trials(method: Switching, prices: Floats, states: int | None) -> Iterator[T
 
 
 def _persists(series: Series, fitted: Candidate, method: Switching) -> bool:
-    states = len(fitted.drift)
-    shares = markov.stationary(fitted.transition)
-    memoryless = fitted._replace(transition=np.tile(shares, (states, 1)))
-    worth = fitted.log_likelihood - improve(series, [memoryless], 1, 0, method.shrinkage)[0].log_likelihood
-    # The price of the matrix's extra entries, as in Schwarz's criterion.
-    price = _FIRST_MARGIN + 0.5 * (states - 1) ** 2 * np.log(1 + series.observed)
-    return bool(worth > price and shares @ fitted.transition.diagonal() > _LEAST_STAY)
+    """Whether the chain beats the same states drawn afresh each step, by well over Schwarz's penalty."""
+    states, memoryless = len(fitted.drift), fitted
+    for _ in range(_MIXTURE_STEPS):
+        shares = (memoryless.visits + 0.1) / (memoryless.visits + 0.1).sum()
+        memoryless = memoryless._replace(transition=np.tile(shares, (states, 1)))
+        memoryless = improve(series, [memoryless], 1, 0, method.shrinkage)[0]
+    penalty = 0.5 * (states - 1) ** 2 * np.log(1 + series.observed)
+    lasting = fitted.visits @ fitted.transition.diagonal() > _LEAST_STAY * series.observed
+    return bool(lasting and fitted.log_likelihood - memoryless.log_likelihood > penalty + _FIRST_MARGIN / 2)

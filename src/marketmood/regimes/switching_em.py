@@ -15,7 +15,7 @@ from marketmood.arrays import Floats, Ints
 from marketmood.compiled import kernel
 from marketmood.regimes.markov import backward, forward
 from marketmood.regimes.markov_lanes import LANES, constant, lane_array, load, sqrt, store, where_above
-from marketmood.regimes.switching_forms import Form, prior_precision
+from marketmood.regimes.switching_forms import Form, crowding, drift_prior
 from marketmood.regimes.switching_series import Series
 from marketmood.regimes.switching_update import update_drift, update_scale, update_transition
 
@@ -64,8 +64,8 @@ def improve(
     improved = []
     for first in range(0, len(candidates), LANES):
         group = candidates[first : first + LANES]
-        mean, scale, transition, precision, numbers = _pack(group)
-        made = _run(*series, mean, scale, transition, precision, numbers, *scratch, *limits)
+        mean, scale, transition, prior, numbers = _pack(group)
+        made = _run(*series, mean, scale, transition, prior, numbers, *scratch, *limits)
         means, scales, visits = mean[0].T.copy(), scale[0].T.copy(), sums[0].T.copy()
         scores = numbers[_LIKELIHOOD:_BITS, 0].T.tolist()
         improved += [
@@ -77,7 +77,7 @@ def improve(
                 transition[..., lane].copy(),
                 old.dof,
                 scores[lane][0],
-                scores[lane][1],
+                scores[lane][1] + crowding(old.form, means[lane, :-1]),
                 visits[lane],
                 bool(scores[lane][2]),
                 old.iterations + made,
@@ -90,17 +90,17 @@ def improve(
 def _pack(group: Sequence[Candidate]) -> tuple[Floats, ...]:
     states = len(group[0].drift)
     mean, scale = np.empty((1, states + 1, LANES)), np.empty((1, states, LANES))
-    transition, precision = np.empty((states, states, LANES)), np.empty((states + 1, states + 1, LANES))
+    transition, prior = np.empty((states, states, LANES)), np.empty((states + 2, states + 1, LANES))
     numbers = np.empty((_BITS + _POWER_BITS, 1, LANES))
     for lane in range(LANES):
         each = group[min(lane, len(group) - 1)]
         mean[0, :-1, lane], mean[0, -1, lane], scale[0, :, lane] = each.drift, each.reversion, each.scale
         transition[..., lane] = each.transition
-        precision[..., lane], prior = prior_precision(each.form, states)
+        prior[..., lane], log_constant = drift_prior(each.form, states)
         bits = [(each.dof + 1) // 2 >> bit & 1 for bit in range(_POWER_BITS)]
         height = np.exp(log_height(each.dof))
-        numbers[:, 0, lane] = each.dof, height, each.form.pooling, prior, -np.inf, -np.inf, 0, *bits
-    return mean, scale, transition, precision, numbers
+        numbers[:, 0, lane] = each.dof, height, each.form.pooling, log_constant, -np.inf, -np.inf, 0, *bits
+    return mean, scale, transition, prior, numbers
 
 
 @kernel(_nrt=False)
@@ -112,7 +112,7 @@ def _run(
     mean: Floats,
     scale: Floats,
     transition: Floats,
-    precision: Floats,
+    prior: Floats,
     numbers: Floats,
     belief: Floats,
     ahead: Floats,
@@ -149,7 +149,7 @@ def _run(
         leader, contender = -np.inf, -np.inf
         for lane in range(LANES):
             evidence = total[0, 0, lane] + numbers[_PRIOR, 0, lane]
-            evidence += update_drift(sums, precision, scale, numbers[_DOF, 0, lane], lane, mean, system)
+            evidence += update_drift(sums, prior, scale, numbers[_DOF, 0, lane], lane, mean, system)
             evidence += update_scale(sums, numbers[_POOLING, 0, lane], lane, scale)
             evidence += update_transition(counts, shrinkage, lane, transition, system)
             change = abs(total[0, 0, lane] - numbers[_LIKELIHOOD, 0, lane])

@@ -1,10 +1,12 @@
 """The forms of the switching model. A form is a prior, in units of the noise.
 
-The K drifts are Gaussian: a common offset, plus a multiple of an even ladder from 1 to -1, plus a part of
-each state's own. A form makes each of those three either nearly nothing or free.
+The K drifts are Gaussian: a common offset, plus an even ladder, plus a part of each state's own. A form makes
+each of those three either nearly nothing or free.
 """
 
 from functools import cache
+from itertools import pairwise
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +19,11 @@ _NOTHING = 1e-9
 
 
 class Form(NamedTuple):
-    offset: float  # prior standard deviations
-    ladder: float
-    own: float
-    reversion: float
+    offset: float  # standard deviation of the common offset
+    rung: float  # mean and standard deviation of the step between neighbours
+    own: float  # standard deviation of each state's own part
+    reversion: float  # standard deviation of the reversion
+    log_odds: float  # of the form itself: a freer one must earn its place
     pooling: float  # steps' worth of the common noise scale in each state's
 
     @property
@@ -32,10 +35,10 @@ class Form(NamedTuple):
         return self.offset <= CENTRED.offset
 
 
-CENTRED = Form(0.04, 5.0, 0.02, 0.1, SHARED)  # evenly spaced about the first price
-EVEN = Form(3.0, 5.0, 0.02, 0.1, SHARED)
-FREE = Form(3.0, 5.0, 1.0, 0.1, SHARED)
-VOLATILITY = Form(100.0, 0.0, 0.1, _NOTHING, 0.5)
+CENTRED = Form(0.04, 2.0, 0.02, 0.1, 0.0, SHARED)  # evenly spaced about the first price
+EVEN = Form(3.0, 2.0, 0.02, 0.1, -2.0, SHARED)
+FREE = Form(3.0, 2.0, 1.0, 0.1, -2.0, SHARED)
+VOLATILITY = Form(100.0, 0.0, 0.1, _NOTHING, 0.0, 0.5)
 
 
 def sentiment_forms(levels: str, noise: str) -> list[Form]:
@@ -51,13 +54,23 @@ def ladder(states: int) -> Floats:
 
 
 @cache
-def prior_precision(form: Form, states: int) -> tuple[Floats, float]:
-    """The prior precision of (drifts, reversion), and half the log of its determinant."""
-    rungs = ladder(states)
-    # More states need more room: neighbours must still stand apart from the noise.
-    reach = form.ladder * max(1, (states - 1) / 2)
-    covariance = form.offset**2 + reach**2 * np.outer(rungs, rungs) + form.own**2 * np.eye(states)
-    precision = np.zeros((states + 1, states + 1))
-    precision[:states, :states] = np.linalg.inv(covariance)
-    precision[states, states] = form.reversion**-2
-    return precision, 0.5 * float(np.linalg.slogdet(precision)[1])
+def drift_prior(form: Form, states: int) -> tuple[Floats, float]:
+    """The precision of (drifts, reversion) above a row of their means; and the prior's log constant."""
+    rungs = form.rung * ladder(states) * (states - 1) / 2
+    covariance = form.offset**2 + np.outer(rungs, rungs) + form.own**2 * np.eye(states)
+    prior = np.zeros((states + 2, states + 1))
+    prior[:states, :states] = np.linalg.inv(covariance)
+    prior[states, states] = form.reversion**-2
+    prior[-1, :states] = rungs
+    return prior, form.log_odds + 0.5 * float(np.linalg.slogdet(prior[:-1])[1])
+
+
+def crowding(form: Form, drift: Floats) -> float:
+    """The log of a Dirichlet(3) prior on the gaps between free levels, relative to even gaps.
+
+    Without it, a state that the series never visits is spent on splitting another into near twins.
+    """
+    if form.even or not form.rung or len(drift) < 3:
+        return 0.0
+    gaps = [high - low + 1e-9 for low, high in pairwise(sorted(drift.tolist()))]
+    return 2 * sum(log(gap * len(gaps) / sum(gaps)) for gap in gaps)

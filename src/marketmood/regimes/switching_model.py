@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from marketmood.arrays import Floats, Ints
+from marketmood.config.switching_options import InferenceOptions
 from marketmood.regimes import markov
 from marketmood.regimes.method import Method, Parameters
 from marketmood.regimes.switching_em import Candidate, log_height
@@ -37,7 +38,7 @@ class Predictive(NamedTuple):
         return peaks + np.log((weights * np.exp(logs - peaks[:, None])).sum(axis=1))
 
 
-class SwitchingInference(Method):
+class SwitchingInference(InferenceOptions, Method):
     """Shared by the methods that fit this model."""
 
     def filter(self, parameters: Parameters, prices: Floats) -> Floats:
@@ -47,6 +48,8 @@ class SwitchingInference(Method):
         return markov.smoothed(*chain(parameters, prices))
 
     def decode(self, parameters: Parameters, prices: Floats) -> Ints:
+        if self.decoding == "marginal":
+            return super().decode(parameters, prices)
         return markov.viterbi(*chain(parameters, prices))
 
 

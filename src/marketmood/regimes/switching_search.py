@@ -1,7 +1,7 @@
 """The search for the best switching model with a given number of states.
 
-Short rounds of EM on a sample of the series weed out the starts, try rearrangements of the winner and pick the
-tails. The last round runs the finalists, in each allowed form, on the whole series until they settle.
+Short rounds of EM on a sample of the series weed out the starts, try rearrangements of the winner and pick
+the tails. The last round runs the finalists, in each allowed form, on the whole series until they settle.
 """
 
 from collections.abc import Iterable, Sequence

@@ -50,6 +50,9 @@ def rearrangements(series: Series, best: Candidate, forms: Sequence[Form]) -> It
         if form.centred:
             reach = np.abs(drift).max()
             drifts = [factor * reach * ladder(states) for factor in (0.6, 1, 1.6)]
+            # For a series that never leaves the middle state.
+            idle = form.rung * (states - 1) * ladder(states)
+            yield fresh._replace(form=form, drift=idle, transition=sticky(states, 1e-4))
         elif form.even:
             drifts = [drift + rung, drift - rung]
             drifts += [drift[0] + 2 * (drift - drift[0]), drift[-1] + 2 * (drift - drift[-1])]

@@ -19,18 +19,19 @@ _LOOSE = 1.0  # the shrinkage under which states may have quite different lifeti
 
 @kernel(_nrt=False)
 def update_drift(
-    sums: Floats, precision: Floats, scale: Floats, dof: float, lane: int, mean: Floats, system: Floats
+    sums: Floats, prior: Floats, scale: Floats, dof: float, lane: int, mean: Floats, system: Floats
 ) -> float:
     """Ridge regression for `mean`: K drifts and then the reversion, which is kept within [0, 1].
 
+    `prior` is the (K + 1, K + 1) precision, with the prior mean as one more row.
     Leaves `sums[WEE]` as the squared residuals about the new mean. `system` is (K + 1, K + 2) of scratch.
     """
     last = sums.shape[1]
     for i in range(last + 1):
         system[i, last + 1] = 0.0
         for j in range(last + 1):
-            system[i, j] = precision[i, j, lane]
-            system[i, last + 1] -= precision[i, j, lane] * mean[0, j, lane]
+            system[i, j] = prior[i, j, lane]
+            system[i, last + 1] += prior[i, j, lane] * (prior[last + 1, j, lane] - mean[0, j, lane])
     for k in range(last):
         weight = (dof + 1) / (dof * scale[0, k, lane] ** 2)
         system[k, k] += weight * sums[W, k, lane]
@@ -61,8 +62,9 @@ def update_drift(
             shift * sums[W, k, lane] - 2 * sums[WE, k, lane] - 2 * pull * sums[WX, k, lane]
         ) + pull * (pull * sums[WXX, k, lane] + 2 * sums[WEX, k, lane])
     for i in range(last + 1):
+        away = mean[0, i, lane] - prior[last + 1, i, lane]
         for j in range(last + 1):
-            occam -= 0.5 * mean[0, i, lane] * precision[i, j, lane] * mean[0, j, lane]
+            occam -= 0.5 * away * prior[i, j, lane] * (mean[0, j, lane] - prior[last + 1, j, lane])
     return occam
 
 
@@ -70,7 +72,7 @@ def update_drift(
 def update_scale(sums: Floats, pooling: float, lane: int, scale: Floats) -> float:
     """Each state's scale, with `pooling` steps' worth of the common one mixed in.
 
-    Dividing by the summed Student-t weights, not by the visits, has the same fixed point and gets there sooner.
+    Dividing by the summed Student-t weights, not by the visits, reaches the same fixed point sooner.
     """
     states = sums.shape[1]
     squares, trust = 1e-9, 1e-9
