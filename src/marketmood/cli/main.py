@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from marketmood.cli.forecast import forecast
+from marketmood.cli.network import network
+from marketmood.cli.regimes import regimes
 from marketmood.errors import InputError
 
 
@@ -28,3 +30,5 @@ def main() -> None:
 
 
 main.add_command(forecast)
+main.add_command(network)
+main.add_command(regimes)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from marketmood.config.base import Settings
 from marketmood.config.garch_options import EwmaOptions, GarchOptions, LeverageOptions
 from marketmood.config.herding_options import HerdingOptions, HerdingSvOptions, MixtureOptions
+from marketmood.config.particle_options import PaperArchOptions, PaperFixedBetaOptions, PaperHerdingOptions
 
 
 class ForecastListing(NamedTuple):
@@ -24,4 +25,11 @@ FORECASTERS = {
     "gjr": ForecastListing(f"{_HOME}.garch:Gjr", LeverageOptions, "GJR-GARCH", True),
     "egarch": ForecastListing(f"{_HOME}.garch:Egarch", LeverageOptions, "EGARCH", True),
     "ewma": ForecastListing(f"{_HOME}.garch:Ewma", EwmaOptions, "EWMA", True),
+    "paper_arch": ForecastListing(f"{_HOME}.particle_filter:PaperArch", PaperArchOptions, "Paper's ARCH"),
+    "paper_arch_sn": ForecastListing(
+        f"{_HOME}.particle_filter:PaperArchSn", PaperHerdingOptions, "Paper's ARCH+SN"
+    ),
+    "paper_arch_sn_beta": ForecastListing(
+        f"{_HOME}.particle_filter:PaperArchSnBeta", PaperFixedBetaOptions, "Paper's ARCH+SN β"
+    ),
 }

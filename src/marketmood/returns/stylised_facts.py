@@ -1,0 +1,36 @@
+"""The stylised facts of a series of returns: heavy tails, skew, little memory in sign and much in size."""
+
+import numpy as np
+
+from marketmood.arrays import Floats
+
+TAIL_SHARE = 0.05
+
+
+def stylised_facts(returns: Floats) -> dict[str, float]:
+    """NaN stands for a figure that the series cannot give, such as the skew of a constant."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        z = (returns - returns.mean()) / returns.std()
+        size = np.abs(z)
+        return {
+            "sd": float(returns.std()),
+            "skew": float(np.mean(z * z * z)),
+            "excess_kurtosis": float(np.mean((z * z) ** 2) - 3),
+            "tail_index": _hill(size),
+            "acf_1": _autocorrelation(z, 1),
+            "abs_acf_1": _autocorrelation(size, 1),
+            "abs_acf_20": _autocorrelation(size, 20),
+        }
+
+
+def _hill(size: Floats) -> float:
+    """Hill's estimate of a in P(|r| > x) ~ x^-a, from the largest moves. Smaller is heavier."""
+    count = max(int(TAIL_SHARE * len(size)), 1)
+    largest = np.partition(size, -count - 1)[-count - 1 :]
+    index = 1 / np.mean(np.log(largest[1:] / largest[0]))
+    return float(index) if 0 < index < np.inf else np.nan
+
+
+def _autocorrelation(values: Floats, lag: int) -> float:
+    centred = values - values.mean()
+    return float(np.sum(centred[lag:] * centred[:-lag]) / np.sum(centred * centred))
