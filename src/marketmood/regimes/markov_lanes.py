@@ -11,14 +11,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from marketmood.arrays import Floats
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+# Callers leave out an intrinsic's first parameter, which a type checker cannot know.
+intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
 
 
 class _Lanes(types.Type):

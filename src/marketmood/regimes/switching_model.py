@@ -76,9 +76,22 @@ def chain(parameters: Parameters, prices: Floats) -> tuple[Floats, Floats, Float
 def predictive(parameters: Parameters, prices: Floats) -> Predictive:
     """The one-step forecast after each price."""
     returns, locations, scales = _next_returns(parameters, prices)
-    start, transition, log_emission = _chain(parameters, returns, locations, scales)
-    weights = markov.predicted(start, transition, np.vstack([log_emission, np.zeros_like(start)]))[1:]
-    return Predictive(weights, locations.T, scales.T, float(parameters["dof"]))
+    filtered = markov.filtered(*_chain(parameters, returns, locations, scales))
+    return _forecasts(parameters, filtered, locations, scales)
+
+
+def filter_and_score(parameters: Parameters, prices: Floats) -> tuple[Floats, Floats]:
+    """The (T, K) filter, and the (T,) log density of the percent return into each price but the first."""
+    returns, locations, scales = _next_returns(parameters, prices)
+    filtered = markov.filtered(*_chain(parameters, returns, locations, scales))
+    law = _forecasts(parameters, filtered, locations, scales)
+    return filtered, np.append(np.nan, law.log_density(returns))
+
+
+def _forecasts(parameters: Parameters, filtered: Floats, locations: Floats, scales: Floats) -> Predictive:
+    # Not a matrix product, whose rounding can depend on the number of rows.
+    weights = sum(row[:, None] * filtered[:, k] for k, row in enumerate(parameters["transition"]))
+    return Predictive(np.transpose(weights), locations.T, scales.T, float(parameters["dof"]))
 
 
 def _next_returns(parameters: Parameters, prices: Floats) -> tuple[Floats, Floats, Floats]:

@@ -6,6 +6,7 @@ A row depends only on the prices up to it and on the `Gauge`, which is measured 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from marketmood.arrays import Floats, Ints
 from marketmood.compiled import kernel
@@ -72,10 +73,11 @@ def rows(prices: Floats, gauge: Gauge) -> tuple[Floats, Floats, Floats]:
 def training_series(prices: Floats, gauge: Gauge) -> Series:
     """Unchanged prices and bad ticks are left out: either could draw a state to itself."""
     move, level, noise = rows(prices, gauge)
-    return Series(move, level[:-1], ((move != 0) & ~_bad_ticks(move)) / noise[:-1])
+    return Series(move, level[:-1], ((move != 0) & ~bad_ticks(move)) / noise[:-1])
 
 
-def _bad_ticks(move: Floats) -> Floats:
+def bad_ticks(move: Floats) -> NDArray[np.bool_]:
+    """The moves into and out of a price that jumped far and came straight back."""
     size = np.abs(move)
     smaller = np.minimum(size[:-1], size[1:])
     undone = (smaller > SPIKE) & (np.abs(move[:-1] + move[1:]) < smaller / 3)
