@@ -1,5 +1,6 @@
 """Answers to the questions that a price file can leave open. None is needed for an unambiguous file."""
 
+from shlex import quote
 from typing import Literal
 
 from marketmood.config.base import Settings
@@ -19,4 +20,4 @@ class ReadingOptions(Settings):
 def option(name: str, value: str | None = None) -> str:
     """An option as a message names it: for the command line, then for Python and configs."""
     flag = "--" + name.replace("_", "-")
-    return f"{flag} ({name}=True)" if value is None else f"{flag} {value} ({name}={value!r})"
+    return f"{flag} ({name}=True)" if value is None else f"{flag} {quote(value)} ({name}={value!r})"

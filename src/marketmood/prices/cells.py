@@ -3,6 +3,7 @@
 import re
 from typing import Any, Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,9 +12,11 @@ Kind = Literal["date", "clock", "number", "text", "empty"]
 MISSING = ["", ".", "..", "-", "--", "–", "—", "null", "NULL", "None", "nan", "NaN", "NaT"]
 MISSING += ["NA", "N/A", "n/a", "#N/A", "#N/A N/A", "ND"]
 
-_CURRENCY = r"(?:[A-Z]{0,3}\p{Sc}|[A-Z]{3}|USDT|zł|kr\.?|Kč|Ft|lei|TL|Fr\.|Rs\.?|Rp|руб\.?|円|元|원)"
+# These two patterns serve both `re` and pyarrow.
+_SIGN = "[$¢-¥₠-₿฿￥]"
+_CURRENCY = rf"(?:[A-Z]{{0,3}}{_SIGN}|USDT|[A-Z]{{3}}|zł|kr\.?|Kč|Ft|lei|TL|Fr\.|Rs\.?|Rp|руб\.?|円|元|원)"
 CURRENCY = rf"^\s*([-−(]?)\s*{_CURRENCY}|{_CURRENCY}\s*$"
-GROUPING = r"[\s\p{Zs}'’]"
+GROUPING = "[ \t\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'’]"
 
 _WORD = r"[^\W\d_]{3,12}\.?"
 _DAY = rf"""
@@ -24,28 +27,39 @@ _DAY = rf"""
   | \d{{4}} [-/.\ ]+ {_WORD} [-/\ ]+ \d\d? \.?
   | \d{{4}} [-/m] \d\d? | \d\d? [-/] \d{{4}} | {_WORD} [-\ ] (?:\d\d|\d{{4}}) | \d{{4}} [-\ ]? q[1-4]
 """
-_CLOCK = r"\d\d?:\d\d[\d:.,]*\s?(?:[ap]m)?\s?[a-z]{0,4}\s?(?:[-+][\d:]+)?"
+_CLOCK = r"\d\d?:\d\d[\d:.,]*\s?(?:[ap]m)?\s?(?:[a-z]+/\w+|[a-z]{0,4})\s?(?:[-+][\d:]+)?"
 _DATE = re.compile(
     rf"(?:{_WORD},?\ )?(?:{_DAY})(?:[\ T,_]+{_CLOCK}|\ \d\d-[ap]m)? | \d{{8}}[\ T]+(?:\d{{6}}Z?|{_CLOCK})",
     re.VERBOSE | re.IGNORECASE,
 )
 _IS_CLOCK = re.compile(_CLOCK, re.IGNORECASE)
 _NUMBER = re.compile(r"[-+−(]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?[KMB%)]?")
+_PLAIN_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+
+
+def kind_of(cell: str) -> Kind:
+    if _PLAIN_NUMBER.fullmatch(cell):
+        return "number"
+    if cell in MISSING:
+        return "empty"
+    if len(cell) > 64:
+        return "text"
+    if _DATE.fullmatch(" ".join(cell.split())) and not re.fullmatch(
+        r"[A-Z]{3} \d+", cell
+    ):  # "USD 25" is no month
+        return "date"
+    if _IS_CLOCK.fullmatch(cell):
+        return "clock"
+    return "number" if _NUMBER.fullmatch(re.sub(GROUPING, "", re.sub(CURRENCY, r"\1", cell))) else "text"
 
 
 def kinds_of(rows: list[list[str]]) -> list[list[Kind]]:
-    cells = list({cell for row in rows for cell in row})
-    bare = without_decoration(pa.array(cells, pa.string())).to_pylist()
-    kinds = {cell: _kind(cell, digits) for cell, digits in zip(cells, bare, strict=True)}
-    return [[kinds[cell] for cell in row] for row in rows]
-
-
-def without_decoration(cells: pa.Array) -> pa.Array:
-    """Numbers without their currency, and without spaces or apostrophes between the thousands."""
-    return pc.replace_substring_regex(pc.replace_substring_regex(cells, CURRENCY, r"\1"), GROUPING, "")
+    return [list(map(kind_of, row)) for row in rows]
 
 
 def matches(cells: pa.Array, pattern: str) -> Any:
+    if not len(cells):  # a pattern with letters takes long to compile
+        return np.zeros(0, bool)
     return pc.match_substring_regex(cells, pattern).fill_null(False).to_numpy(zero_copy_only=False)
 
 
@@ -53,13 +67,15 @@ def is_text(cells: pa.Array) -> bool:
     return bool(pa.types.is_string(cells.type))
 
 
-def _kind(cell: str, digits: str) -> Kind:
-    if cell in MISSING:
-        return "empty"
-    if len(cell) > 64:
-        return "text"
-    if _DATE.fullmatch(cell) and not re.fullmatch(r"[A-Z]{3} \d+", cell):  # "USD 25" is no month
-        return "date"
-    if _IS_CLOCK.fullmatch(cell):
-        return "clock"
-    return "number" if _NUMBER.fullmatch(digits) else "text"
+def spread(cells: pa.Array) -> pa.Array:
+    """A few hundred cells from all over a column."""
+    return cells.take(np.arange(0, len(cells), max(len(cells) // 300, 1))).drop_null()
+
+
+def cast_whole(cells: pa.Array, target: pa.DataType) -> pa.Array | None:
+    """None unless every cell converts. A failing cell is slow, so a few are tried first."""
+    try:
+        spread(cells).cast(target)
+        return cells.cast(target)
+    except pa.ArrowInvalid:
+        return None

@@ -16,37 +16,30 @@ from marketmood.prices.numbers import CellProblem
 _LANGUAGES = "en de fr es it pt nl pl sv da nb fi tr ru uk cs ro hu el id de_AT"
 _TOKEN = r"\d{1,4}|\pL{3,}"
 _GAP = r"(?:st|nd|rd|th|er|[年月년월])?[-/.,' ]*(?:de )?"
-_THREE = rf"^(?:\pL+\.?,? )??(?P<a>{_TOKEN})\b?{_GAP}(?P<b>{_TOKEN}){_GAP}(?P<c>\d{{1,4}})\PN{{0,4}}$"
+_THREE = rf"^(?:\pL+\.?,? )??(?P<a>{_TOKEN}){_GAP}(?P<b>{_TOKEN}){_GAP}(?P<c>\d{{1,4}})\PN{{0,4}}$"
 _PLAIN = r"^(?P<a>\d{1,4})[-/.](?P<b>\d\d?)[-/.](?P<c>\d{1,4})$"
+_COMPACT = r"^(?P<a>\d{4})(?P<b>\d\d)(?P<c>\d\d)$"
 _SHORT_FORMS = {
-    r"^(\d{4})(\d\d)(\d\d)$": r"\1-\2-\3",
+    r"\p{Zs}+": " ",
     r"^(\d{4})(?:[-/m](\d\d?)|(\d\d)|年(\d\d?)月)$": r"\1-\2\3\4-1",
     r"^(\pL{3,}|\d\d?)\.?[-/ ](\d{4})$": r"\2-\1-1",
     r"^(\pL{3,})[- ](\d\d)$": r"1-\1-\2",
     **{rf"^(\d{{4}})[- ]?q{quarter}$": rf"\1-{3 * quarter - 2}-1" for quarter in range(1, 5)},
-    r"^\d+[-/.]?\d*$": "",
+    r"^\d+[-/.]?\d*$": "",  # a bare number must not be cut into three
 }
 _PLACES = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}  # of the year, the month and the day
 
 
 def read_days(cells: pa.Array, order: str | None) -> Any:
     """datetime64[D], with NaT where a cell is no date. Each distinct text is read once."""
-    coded = cells.fill_null("").dictionary_encode()
-    codes = coded.indices.to_numpy()
+    coded = cells.dictionary_encode()
+    codes = coded.indices.fill_null(-1).to_numpy()
     fields, lengths, named = _fields(coded.dictionary)
     readings = {name: _dates(fields, lengths, named, name) for name in ([order] if order else _PLACES)}
     failures = {name: int(np.isnat(days).sum()) for name, days in readings.items()}
     best = {name: days for name, days in readings.items() if failures[name] == min(failures.values())}
     if "ymd" in best and len(best) > 1:
-        # With years of two digits, the wrong end for the year shuffles the rows.
-        spans = {name: _distance_travelled(days) for name, days in best.items()}
-        shuffled = spans["ymd"] > 3 * min(spans.values())
-        ordered = all(span > 3 * spans["ymd"] for name, span in spans.items() if name != "ymd")
-        best = {
-            name: days
-            for name, days in best.items()
-            if (name != "ymd" if shuffled else not ordered or name == "ymd")
-        }
+        best = _by_the_place_of_the_year(best)
     (first, days), *others = best.items()
     for second, rival in others:
         differs = days.view(np.int64) != rival.view(np.int64)
@@ -58,17 +51,17 @@ def read_days(cells: pa.Array, order: str | None) -> Any:
                 f"tells day and month apart; say which with {option('date_order', first)} or "
                 f"{option('date_order', second)}",
             )
-    return days[codes]
+    return np.append(days, np.datetime64("NaT", "D"))[codes]
 
 
 def _fields(texts: pa.Array) -> tuple[Ints, Ints, Any]:
     """(3, n) each: a date's numbers as written, their counts of digits, and which were month names."""
-    parts = pc.extract_regex(texts, _PLAIN)
+    parts = pc.coalesce(pc.extract_regex(texts, _PLAIN), pc.extract_regex(texts, _COMPACT))
     if parts.null_count:
         rest = pc.utf8_lower(pc.utf8_trim_whitespace(texts.filter(parts.is_null())))
         for pattern, replacement in _SHORT_FORMS.items():
             rest = pc.replace_substring_regex(rest, pattern, replacement)
-        found = pc.extract_regex(rest, _THREE.replace(r"\b?", "")).flatten()
+        found = pc.extract_regex(rest, _THREE).flatten()
         columns = [
             pc.replace_with_mask(*pair)
             for pair in zip(parts.flatten(), [parts.is_null()] * 3, found, strict=True)
@@ -107,6 +100,15 @@ def _full_years(years: Ints) -> Ints:
     last = int(seen[np.diff(seen, append=seen[0] + 100).argmax()])
     horizon = date.today().year + 10
     return horizon - (horizon - last) % 100 - (last - years) % 100
+
+
+def _by_the_place_of_the_year(readings: dict[str, Any]) -> dict[str, Any]:
+    """With two digits, a year can pass for a day. The wrong reading then leaps about from row to row."""
+    year_last = {name: days for name, days in readings.items() if name != "ymd"}
+    first, last = _distance_travelled(readings["ymd"]), min(map(_distance_travelled, year_last.values()))
+    if last > 3 * first:
+        return {"ymd": readings["ymd"]}
+    return year_last if first > 3 * last else readings
 
 
 def _distance_travelled(days: Any) -> int:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from io import StringIO
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ import pyarrow.csv as arrow_csv
 from charset_normalizer import from_path
 
 from marketmood.errors import InputError
-from marketmood.prices.cells import MISSING, kinds_of
+from marketmood.prices.cells import MISSING, kind_of, kinds_of
 from marketmood.prices.grid import HEAD_ROWS, LATER_ROWS, Body, Grid, check_size
 
 SEPARATORS = "\t;|, "
@@ -48,7 +48,9 @@ class Delimited(Grid):
 
     def body(self, start: int, width: int, wanted: Sequence[int]) -> Body:
         usual = Counter(len(row) for row in self.head[start:] + self.later if any(row)).most_common(1)[0][0]
-        even = self.separator != " " and max(wanted) < usual <= width
+        # pyarrow cannot skip runs of spaces, and takes a quote after a space for text.
+        spaced = self.separator == " " or f'{self.separator} "'.encode() in self._data[: self._starts[-1]]
+        even = not spaced and max(wanted) < usual <= width
         body = self._read_even(start, usual, width, wanted) if even else None
         body = body or self._read_uneven(start, width, wanted)
         last = _split([self._data[self._data.rfind(b"\n", 0, -1) + 1 : -1].decode()], self.separator)[0]
@@ -82,15 +84,14 @@ class Delimited(Grid):
                     check_utf8=False,
                     include_columns=names,
                     column_types=dict.fromkeys(names, pa.string()),
-                    null_values=MISSING,
+                    null_values=[cell for cell in MISSING if not cell.isupper()],  # NA is a ticker
                     strings_can_be_null=True,
                 ),
             )
         except pa.ArrowInvalid:
             return None
         rows = self._lines - start
-        # pyarrow takes a quote after a space for text.
-        if len(table) + len(odd) != rows or f'{self.separator} "'.encode() in self._data[: self._starts[-1]]:
+        if len(table) + len(odd) != rows:
             return None
         columns = {position: table[str(position)].combine_chunks() for position in wanted}
         lines = np.arange(start + 1, self._lines + 1)
@@ -103,7 +104,7 @@ class Delimited(Grid):
         return Body(columns, lines, {places[row]: why for row, why in misshapen.items()})
 
     def _read_uneven(self, start: int, width: int, wanted: Sequence[int]) -> Body:
-        text = StringIO(self._data[self._starts[start] :].decode())
+        text = TextIOWrapper(BytesIO(self._data[self._starts[start] :]), "utf-8")
         reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True, strict=True)
         lines = [start + 1]
 
@@ -145,18 +146,21 @@ def _separator(head: list[str]) -> str:
     """The one that cuts out the most dates and numbers. `csv.Sniffer` falls for titles and decimal commas."""
     if stated := re.match(r'"?sep=([\t -~])', head[0], re.IGNORECASE):
         return stated[1]
-    lines = [line[:2000] for line in head if line.strip()]
-    whole = [kinds[0] for kinds in kinds_of([[line.strip().strip('"')] for line in lines])]
-    titles = [line for line, kind in zip(lines, whole, strict=True) if kind == "text"]
-    if whole[:1] == ["text"] and len(titles) < len(lines) / 4 and not re.search("[\t;|,]", titles[-1]):
-        return ";" if "date" not in whole and " " not in lines[-1].strip() else _best(lines)
-    return _best(lines)
+    lines = [line[:2000].strip(" ") for line in head if line.strip()]
+    if _is_one_column(lines):
+        return ";"
+    lines = lines[-40:]
 
-
-def _best(lines: list[str]) -> str:
     def score(separator: str) -> float:
-        rows = [row for row in kinds_of(_split(lines[-40:], separator)) if len(row) > 1 and "number" in row]
-        return sum(1 + bool({"date"} & set(row)) - row.count("text") / len(row) for row in rows)
+        rows = kinds_of(_split((line for line in lines if separator in line), separator))
+        return sum(1 + ("date" in row) - row.count("text") / len(row) for row in rows if "number" in row)
 
     best = max(SEPARATORS[:-1], key=score)
-    return best if score(best) > min(len(lines), 40) / 8 or not score(" ") else " "
+    return best if score(best) > len(lines) / 8 or not score(" ") else " "
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """Under a header of one cell, the comma in 12,5 separates nothing."""
+    if len(lines) < 2 or re.search("[\t;|,]", lines[0]) or kind_of(lines[0]) != "text":
+        return False
+    return all(" " not in line and kind_of(line.strip('"')) in ("number", "empty") for line in lines[1:20])

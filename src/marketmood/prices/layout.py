@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
 
-from marketmood.errors import InputError
+from marketmood.errors import InputError, suggest
 from marketmood.prices import names
 from marketmood.prices.cells import Kind, kinds_of
 from marketmood.prices.grid import HEAD_ROWS, Grid
@@ -19,6 +19,7 @@ class Column:
     symbol: str  # from a second header row, if there is one
     kind: Kind
     sample: list[str]  # one cell for each sampled row
+    by_shape: bool = False  # whether its values, and not its name, showed it to be the close
 
     @property
     def label(self) -> str:
@@ -46,17 +47,33 @@ def find_layout(grid: Grid) -> Layout:
         )
     kinds = [_commonest(column) for column in zip(*valued, strict=True)]
     start = grid.header_rows or _first_row(cells[: len(grid.head)], kinds)
+    if (
+        width == 1
+        and names.price_name(padded[0][0])
+        and not any(names.price_name(row[0]) for row in padded[1:start])
+    ):
+        start = 1  # a lone column may open with a gap
     used = Counter(_filled(row) for row in rows[start:] if any(row)).most_common(1)[0][0]
-    header = _header(rows[:start], kinds, used)
+    header = _header(rows[:start], used)
     if header and max(map(len, header)) == used - 1 and _is_nameless_index(header[-1], kinds):
         header = [["", *row] for row in header]
     width = max(map(len, header)) if header else Counter(map(len, rows[start:])).most_common(1)[0][0]
-    if header and used > width and not any(map(names.price_name, header[-1])) and width == 1:
-        header, width = [], used  # that was a title
     titles, symbols = _names([row + [""] * (width - len(row)) for row in header], kinds[:width], width)
     samples = list(zip(*padded[start:], strict=True))
     columns = [Column(j, titles[j], symbols[j], kinds[j], list(samples[j])) for j in range(width)]
     return Layout(start, columns)
+
+
+def columns_named(columns: list[Column], asked: str) -> list[Column]:
+    """By exact name, by name in any case, by position from 1, or by symbol."""
+    found = [column for column in columns if column.name == asked]
+    found = found or [c for c in columns if c.name and names.words(c.name) == names.words(asked) != ()]
+    found = found or [c for c in columns if asked in (str(c.position + 1), f"#{c.position + 1}")]
+    found = found or [c for c in columns if c.symbol.casefold() == asked.casefold() != ""]
+    if not found:
+        known = list(dict.fromkeys(column.label for column in columns))
+        raise InputError(f"there is no column '{asked}' to use; {suggest(asked, known[:200])}")
+    return found
 
 
 def _commonest(cells: tuple[Kind, ...]) -> Kind:
@@ -75,17 +92,15 @@ def _first_row(cells: list[list[Kind]], kinds: list[Kind]) -> int:
     keyed = [row[key] == kinds[key] for row in cells]
     priced = [any(row[position] == "number" for position in numeric) for row in cells]
     blank = [set(row) == {"empty"} for row in cells]
-    titled = [
-        not key and not price and not empty for key, price, empty in zip(keyed, priced, blank, strict=True)
-    ]
-    runs = (row for row in range(len(cells)) if keyed[row] and priced[row] and not any(titled[row : row + 3]))
+    wordy = [not any(flags) for flags in zip(keyed, priced, blank, strict=True)]
+    runs = (row for row in range(len(cells)) if keyed[row] and priced[row] and not any(wordy[row : row + 3]))
     start = next(runs, keyed.index(True) if any(keyed) else len(cells) - 1)
+    # A run can also start below an early note, or below a row with a damaged date.
     for row in reversed(range(start)):
-        if keyed[row] or (
-            priced[row] and any(titled[:row]) and titled[row - 1] and _is_full(cells[row - 1], kinds)
-        ):
+        below_header = row > 0 and _is_full(cells[row - 1], kinds)
+        if (keyed[row] and (priced[row] or not wordy[min(row + 1, start)])) or (priced[row] and below_header):
             start = row
-        elif not blank[row]:
+        elif _is_full(cells[row], kinds) or not (blank[row] or any(keyed[:row])):
             break
     return start
 
@@ -94,15 +109,16 @@ def _is_full(row: list[Kind], kinds: list[Kind]) -> bool:
     return all(cell == "text" for cell, kind in zip(row, kinds, strict=True) if kind != "empty")
 
 
-def _header(above: list[list[str]], kinds: list[Kind], used: int) -> list[list[str]]:
-    """The block of rows next to the data, without the titles and notes at its top."""
+def _header(above: list[list[str]], used: int) -> list[list[str]]:
+    """The rows next to the data that are wide enough to name its columns."""
     block: list[list[str]] = []
-    for row in reversed(above[-MAX_HEADER_ROWS:]):
-        if block and (not any(row) or len(row) < min(len(block[-1]), used)):
+    for row in reversed([row for row in above if any(row)][-MAX_HEADER_ROWS:]):
+        if block and len(row) < min(len(block[-1]), used):
             break
-        if any(row) and not row[0].lower().startswith(("sep=", "```")):
+        if not row[0].lower().startswith(("sep=", "```")):
             block.insert(0, row)
-    return block
+    only_titles = used > 1 and not any(any(row[1:]) or names.price_name(row[0]) for row in block)
+    return [] if only_titles else block
 
 
 def _is_nameless_index(header: list[str], kinds: list[Kind]) -> bool:
@@ -117,25 +133,31 @@ def _names(header: list[list[str]], kinds: list[Kind], width: int) -> tuple[list
         return nothing, nothing
     numeric = [position for position, kind in enumerate(kinds) if kind == "number"]
 
-    def merit(row: list[str]) -> tuple[bool, int, int]:
-        labels = [row[position] for position in numeric]
-        priced = any(names.price_name(label) for label in labels)
-        known = sum(bool(names.price_name(label)) or names.is_other(label) for label in labels)
-        return any(labels) and (priced or row is header[-1]), known, sum(map(bool, labels))
+    naming = [row for row in header if any(row[position] for position in numeric)] or header[-1:]
+    nearest = [naming[-1][position] for position in numeric]
 
-    fields = max(reversed(header), key=merit)
-    others = [row for row in header if row is not fields and any(row[position] for position in numeric)]
+    def merit(row: list[str]) -> tuple[bool, int]:
+        """A row further up gives the names only if it names prices, and leaves no column without a name."""
+        labels = [row[position] for position in numeric]
+        whole = all(labels) or len(set(nearest)) < len(nearest)
+        known = sum(bool(names.price_name(label)) or names.is_other(label) for label in labels)
+        return row is naming[-1] or (whole and any(map(names.price_name, labels))), known
+
+    fields = max(reversed(naming), key=merit)
+    others = [row for row in naming if row is not fields]
     labelled = [row for row in others if names.is_symbol(row[0])]
     repeated = len({fields[position] for position in numeric}) < len(numeric)
     symbols = labelled[-1] if labelled else others[-1] if others and repeated else None
     titles = list(fields)
     if symbols:
-        # A merged cell gives its text to the first of its columns only.
-        titles, symbols = (
-            list(accumulate(row, lambda left, cell: cell or left)) for row in (fields, symbols)
-        )
+        titles, symbols = _unmerged(fields), _unmerged(symbols)
     for position, kind in enumerate(kinds):
         stack = [row[position] for row in header if row[position]]
         if stack and (kind == "date" or position == 0) and (symbols or not fields[position]):
             titles[position] = stack[-1]
     return titles, symbols or nothing
+
+
+def _unmerged(row: list[str]) -> list[str]:
+    """A merged cell gives its text to the first of its columns only."""
+    return list(accumulate(row, lambda left, cell: cell or left))

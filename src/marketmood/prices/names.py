@@ -51,7 +51,7 @@ _OTHERS = _RETURNS | _vocabulary("""
     开盘 开盘价 最高 最高价 最低 最低价 成交量 始値 高値 安値 出来高 시가 고가 저가 거래량
 """)
 _DATES = _vocabulary("""
-    date dates datetime day tradedate datadate caldt period month datum data fecha dato tarih tanggal päivä
+    date dates dt datetime day tradedate datadate caldt period month datum data fecha dato tarih tanggal päivä
     päivämäärä дата 日期 交易日期 日付 日付け 날짜 일자 ngày ημερομηνία
 """)
 _TIMES = _vocabulary("""
@@ -71,6 +71,8 @@ class PriceName(NamedTuple):
 
 
 def price_name(name: str) -> PriceName | None:
+    if len(words(name)) > 5 and words(name)[0] in ("close", "adj"):  # copied along with its tooltip
+        name = " ".join(words(name)[:2])
     parts = words(name)
     if is_other(name):
         return None

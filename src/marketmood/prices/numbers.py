@@ -1,7 +1,5 @@
 """Prices written for people: decimal commas, grouped thousands and currency signs."""
 
-from contextlib import suppress
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +7,7 @@ import pyarrow.compute as pc
 from marketmood.arrays import Floats
 from marketmood.config.reading_options import option
 from marketmood.errors import InputError
-from marketmood.prices.cells import is_text, matches, without_decoration
+from marketmood.prices.cells import CURRENCY, GROUPING, cast_whole, is_text, matches, spread
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 # Groups of two are India's lakhs and crores.
@@ -18,7 +16,7 @@ _FORMS = {
     rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?$"
     for name, (mark, group) in _MARKS.items()
 }
-_SAMPLE = 2_000
+_UNTELLING = r"^-?(?:\d+|[1-9]\d{0,2}[.,]\d{3})$"
 
 
 class CellProblem(InputError):
@@ -30,11 +28,12 @@ class CellProblem(InputError):
 
 
 def read_numbers(cells: pa.Array, decimal: str | None, neighbours: list[str], separator: str) -> Floats:
-    """NaN where a cell is no number. `neighbours` are cells of other columns, which share the decimal mark."""
+    """NaN where a cell is no number. `neighbours`, cells of other columns, share the decimal mark."""
     if not is_text(cells):
         return _floats(cells)
-    decimal = decimal or _decimal_mark(cells, neighbours, separator)
-    return _convert(cells, decimal)
+    if (whole := cast_whole(cells, pa.int64())) is not None:
+        return _floats(whole)
+    return _convert(cells, decimal or _decimal_mark(cells, neighbours, separator))
 
 
 def sample_values(cells: list[str]) -> Floats:
@@ -44,31 +43,32 @@ def sample_values(cells: list[str]) -> Floats:
 
 
 def _decimal_mark(cells: pa.Array, neighbours: list[str], separator: str) -> str:
-    spread = cells.take(np.arange(0, len(cells), max(len(cells) // _SAMPLE, 1)))
-    if mark := _majority(_bare(spread)):
+    if mark := _majority(_bare(spread(cells))):
         return mark
     bare = _bare(cells)
+    untelling = matches(bare, _UNTELLING)
     beside = pc.utf8_rtrim(_bare(pa.array(neighbours, pa.string())), "KMB%")
-    if mark := _majority(bare) or _majority(beside):
+    if mark := _majority(bare.filter(~untelling)) or _majority(beside):
         return mark
-    marked = matches(bare, r"^-?\d+[.,]\d{3}$")
+    marked = untelling & matches(bare, "[.,]")
     if not marked.any():
         return "point"
-    # Every price is like 1,234 or 999. If both occur, one reading jumps a thousandfold.
-    jumps = {name: _largest_jump(_convert(bare, name)) for name in _MARKS}
-    if min(jumps.values()) < np.log(10) and max(jumps.values()) > np.log(100):
-        return min(jumps, key=jumps.__getitem__)
+    # Every price is like 1,234 or 999. If both occur, one reading may jump a thousandfold.
+    if (untelling & ~marked).any():
+        jumps = {name: _largest_jump(_convert(bare, name)) for name in _MARKS}
+        if min(jumps.values()) < np.log(10) and max(jumps.values()) > np.log(100):
+            return min(jumps, key=jumps.__getitem__)
     row = int(marked.argmax())
     text = bare[row].as_py()
     # A separator comes with its own decimal mark, so that mark is no grouping.
     usual = "comma" if separator == ";" else "point"
     if _MARKS[usual][0] in text:
         return usual
+    fraction = text.replace(",", ".")
     raise CellProblem(
         row,
-        f"'{cells[row].as_py()}' can be {text.replace(',', '.')} or {text.replace(',', '').replace('.', '')}, "
-        f"and no other cell tells which; name the decimal mark with {option('decimal', 'point')} or "
-        f"{option('decimal', 'comma')}",
+        f"'{cells[row].as_py()}' can be {fraction} or {fraction.replace('.', '')}, and no other cell tells "
+        f"which; name the decimal mark with {option('decimal', 'point')} or {option('decimal', 'comma')}",
     )
 
 
@@ -82,23 +82,30 @@ def _largest_jump(values: Floats) -> float:
 
 
 def _bare(cells: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(without_decoration(cells), r"^−(.*)|^\((.*)\)$", r"-\1\2")
+    """Without currency, spaces or apostrophes, and with a plain minus. Only cells that need it pay for it."""
+    dressed = matches(cells, r"[^-\d.,]")
+    if not dressed.any():
+        return cells
+    rest = cells.filter(dressed)
+    for pattern, replacement in {CURRENCY: r"\1", GROUPING: "", r"^−(.*)|^\((.*)\)$": r"-\1\2"}.items():
+        rest = pc.replace_substring_regex(rest, pattern, replacement)
+    return pc.replace_with_mask(cells, pa.array(dressed), rest)
 
 
 def _convert(cells: pa.Array, decimal: str) -> Floats:
     mark, group = _MARKS[decimal]
-    trimmed = pc.utf8_trim(cells, " $€£")
-    if not pc.any(pc.match_substring(trimmed, group)).as_py():
-        with suppress(pa.ArrowInvalid):
-            return _floats(trimmed if mark == "." else pc.replace_substring(trimmed, mark, "."))
-    # The slow clean-up is only for the cells that need it.
-    valid = matches(trimmed, _FORMS[decimal])
-    if not valid.all():
-        rest = _bare(cells.filter(~valid))
-        rest = pc.if_else(matches(rest, _FORMS[decimal]), rest, None)
-        trimmed = pc.replace_with_mask(trimmed, pa.array(~valid), rest)
-    plain = pc.replace_substring(trimmed, group, "")
-    return _floats(plain if mark == "." else pc.replace_substring(plain, mark, "."))
+
+    def pointed(numbers: pa.Array) -> pa.Array:
+        return numbers if mark == "." else pc.replace_substring(numbers, mark, ".")
+
+    trimmed = pc.ascii_trim(cells, " $")
+    if mark == "." or not pc.any(pc.match_substring(trimmed, group)).as_py():
+        plain = cast_whole(pointed(trimmed), pa.float64())
+        if plain is not None:
+            return _floats(plain)
+    bare = _bare(trimmed)
+    valid = pc.if_else(matches(bare, _FORMS[decimal]), bare, None)
+    return _floats(pointed(pc.replace_substring(valid, group, "")))
 
 
 def _floats(cells: pa.Array) -> Floats:

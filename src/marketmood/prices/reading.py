@@ -21,6 +21,7 @@ from marketmood.prices.grid import MAX_BYTES, Body, Grid
 from marketmood.prices.layout import Column, find_layout
 from marketmood.prices.numbers import CellProblem, read_numbers
 from marketmood.prices.rows import RepeatedDate, Rows
+from marketmood.prices.timeline import Timeline, choose_timeline
 from marketmood.prices.times import read_times
 from marketmood.prices.typed import Parquet, Workbook
 
@@ -51,7 +52,7 @@ class PriceFile:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
         skipped = f"{sum(self.skipped.values()):,} skipped" + (f" ({reasons})" if reasons else "")
         used = f"column '{self.column}', {first} to {last}, {len(index):,} rows used, {skipped}."
-        return " ".join([f"{self.title}: {used}", *self.notes])
+        return _printable(" ".join([f"{self.title}: {used}", *self.notes]))
 
 
 def read_prices(
@@ -82,24 +83,33 @@ def read_price_file(
     asked, symbol = (None if given is None else str(given) for given in (column, symbol))
     try:
         file = _read(path, _open(path, settings.sheet), asked, symbol, settings)
+        _check_enough(file, max(at_least, 1))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(_printable(f"{path}: {error}")) from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except pa.ArrowInvalid as error:
         raise InputError(f"{path} is damaged; export it again ({error})") from None
+    return file
+
+
+def _check_enough(file: PriceFile, at_least: int) -> None:
     values = file.prices.to_numpy()
-    if len(values) < max(at_least, 1):
+    if len(values) < at_least:
         raise InputError(
-            f"{path}: too few rows: column '{file.column}' has {len(values):,} usable prices, and at least "
+            f"too few rows: column '{file.column}' has {len(values):,} usable prices, and at least "
             f"{at_least:,} are needed; export a longer period"
         )
     if len(values) > 1 and values.min() == values.max():
         raise InputError(
-            f"{path}: column '{file.column}' is constant: every price is {values[0]:g}, so there are no "
-            "returns to study; choose another with --column, or export a longer period"
+            f"column '{file.column}' is constant: every price is {values[0]:g}, so there are no returns to "
+            "study; choose another with --column, or export a longer period"
         )
-    return file
+
+
+def _printable(text: str) -> str:
+    """A file's control characters must not reach the terminal."""
+    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def _open(path: Path, sheet: str | None) -> Grid:
@@ -118,13 +128,13 @@ def _read(
     path: Path, grid: Grid, asked: str | None, symbol: str | None, options: ReadingOptions
 ) -> PriceFile:
     layout = find_layout(grid)
-    timeline = choosing.choose_timeline(layout.columns, options.date_column)
+    timeline = choose_timeline(layout.columns, options.date_column)
     rest = [column for column in layout.columns if column not in timeline.columns]
     tickers, certain = choosing.choose_symbols(rest, symbol)
     if symbol is not None and not certain and choosing.is_in_header(rest, symbol):
         tickers = None
     rest = [column for column in rest if column is not tickers or not certain]
-    price = choosing.choose_price(rest, asked, symbol, by_row=tickers is not None)
+    price = choosing.choose_price(rest, timeline, asked, symbol, by_row=tickers is not None)
     wanted = {column.position for column in (price, tickers, *timeline.columns) if column}
     body = grid.body(layout.start, len(layout.columns), sorted(wanted))
     if tickers and (certain or symbol is not None):
@@ -136,39 +146,42 @@ def _read(
         if isinstance(problem, RepeatedDate) and tickers and symbol is None:
             _one_symbol(body, tickers, price, None)
         raise InputError(f"{grid.row_word} {body.lines[problem.row]}: {problem}") from None
-    notes = []
+    notes = [f"The dates are from column '{timeline.days[0].label}'."] if timeline.rivals else []
     if not timeline.columns:
         notes.append("There are no dates, so the rows are taken as oldest first.")
-    if not price.name and asked is None and sum(column.kind == "number" for column in rest) > 1:
-        notes.append("There is no header; the values fit the order open, high, low, close.")
+    if price.by_shape:
+        notes.append("No name says which column is the close, but the values do.")
     return PriceFile(path, prices, price.label, price.symbol or symbol, rows.skipped, tuple(notes))
 
 
 def _one_symbol(body: Body, tickers: Column, price: Column, symbol: str | None) -> tuple[Body, str | None]:
-    cells = pc.utf8_trim_whitespace(body.columns[tickers.position].cast(pa.string()))
+    # A merged cell names its symbol on its first row only.
+    cells = pc.utf8_trim_whitespace(pc.fill_null_forward(body.columns[tickers.position].cast(pa.string())))
     # Footers and repeated headers have text in this column too, but no price.
     priced = pc.is_valid(prices := body.columns[price.position])
     if pa.types.is_string(prices.type):
         priced = pc.match_substring_regex(prices, r"\d")
-    known = [name for name in cells.filter(priced).unique().to_pylist() if name]
+    known: dict[str, str] = {}
+    for name in filter(None, cells.filter(priced).unique().to_pylist()):
+        known.setdefault(name.casefold(), name)
     if symbol is None:
         if len(known) > 1:
-            raise choosing.several_symbols(known)
-        return body, next(iter(known), None)
-    found = [symbol] if symbol in known else [name for name in known if name.casefold() == symbol.casefold()]
-    if len(found) != 1:
-        raise choosing.unknown_symbol(symbol, known)
-    keep = pc.equal(cells, found[0]).fill_null(False).to_numpy(zero_copy_only=False)
+            raise choosing.several_symbols(list(known.values()))
+        return body, next(iter(known.values()), None)
+    if symbol.casefold() not in known:
+        raise choosing.unknown_symbol(symbol, list(known.values()))
+    spellings = [name for name in cells.unique().to_pylist() if name and name.casefold() == symbol.casefold()]
+    keep = pc.is_in(cells, pa.array(spellings)).to_numpy(zero_copy_only=False)
     places = np.cumsum(keep) - 1
     misshapen = {int(places[row]): why for row, why in body.misshapen.items() if keep[row]}
     columns = {position: column.filter(keep) for position, column in body.columns.items()}
-    return Body(columns, body.lines[keep], misshapen), found[0]
+    return Body(columns, body.lines[keep], misshapen), known[symbol.casefold()]
 
 
 def _rows(
     grid: Grid,
     body: Body,
-    timeline: choosing.Timeline,
+    timeline: Timeline,
     price: Column,
     rest: list[Column],
     options: ReadingOptions,

@@ -66,7 +66,7 @@ class Rows:
             cells = self.price_cells.take(gaps)
             if matches(cells, r"\d\s*%\s*$").sum() > priced.sum():
                 raise returns_given(self.column, " (its cells are percentages)")
-            broken[gaps[matches(cells, r"\d") & ~matches(cells, r"\pL{5}|#")]] = True
+            broken[gaps[matches(cells, r"\pN") & ~matches(cells, r"\pL{5}|#")]] = True
         # Below the last date, a number beside a word is a total.
         undated = np.flatnonzero(priced & ~timed)
         if self.time_cells is not None and len(undated):
@@ -127,11 +127,13 @@ class Rows:
         conflicts = repeats & (values[1:] != values[:-1])
         if conflicts.any() and not self.options.duplicates:
             place = int(conflicts.argmax())
+            earlier, later = rows[place : place + 2]
             raise RepeatedDate(
-                int(rows[place + 1]),
-                f"{_quoted(self.time_cells, rows[place + 1])} has the price {values[place + 1]:.10g}, but "
-                f"{values[place]:.10g} on {self.row_word} {self.lines[rows[place]]}{_and_more(conflicts)}; remove "
-                f"one, or keep one with {option('duplicates', 'first')} or {option('duplicates', 'last')}",
+                int(later),
+                f"{_quoted(self.time_cells, later)} has the price {self.values[later]:.10g}, but "
+                f"{self.values[earlier]:.10g} on {self.row_word} {self.lines[earlier]}"
+                f"{_and_more(conflicts)}; keep one with {option('duplicates', 'first')} or "
+                f"{option('duplicates', 'last')}",
             )
         self._count("with a repeated date", repeats)
         dropped = (
@@ -142,17 +144,21 @@ class Rows:
     def _index(self, rows: Ints) -> pd.Index:
         if not isinstance(self.times, Times):
             steps = self.times[rows]
-            whole = (steps % 1 == 0).all() and (np.abs(steps) < 2**53).all()
+            whole = (np.abs(steps) < 2**53).all() and (steps % 1 == 0).all()
             return pd.Index(steps.astype(np.int64) if whole else steps, name="step")
         local = self.times.local[rows]
         # A daily price belongs to its exchange's calendar date, which in UTC may be the day before.
-        if self.times.utc is None or (np.diff(local) >= _SHORTEST_DAY).all():
+        if self.times.utc is None or _is_daily(np.diff(local)):
             return pd.DatetimeIndex(local, name="date")
         return pd.DatetimeIndex(self.times.utc[rows], name="date").tz_localize("UTC")
 
     def _count(self, reason: str, rows: Any) -> None:
         if count := int(rows.sum()):
             self.skipped[reason] = count
+
+
+def _is_daily(gaps: Any) -> bool:
+    return bool((gaps > np.timedelta64(0, "us")).all() and 2 * (gaps >= _SHORTEST_DAY).sum() >= len(gaps))
 
 
 def _quoted(cells: pa.Array | None, row: int) -> str:

@@ -1,6 +1,5 @@
 """Moments in time: a date with a time of day and an offset, an epoch count, or a spreadsheet's serial."""
 
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,16 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from marketmood.arrays import Floats
-from marketmood.prices.cells import is_text, matches
+from marketmood.prices.cells import cast_whole, is_text, kind_of, matches, spread
 from marketmood.prices.days import read_days
 from marketmood.prices.numbers import read_numbers
 
 MICROSECONDS = "datetime64[us]"
-_NAT = np.datetime64("NaT", "us")
 _DAY_AND_CLOCK = r"^(?P<day>.*?)(?:[ T,_]+(?P<clock>\d\d?:\d\d.*|\d{6}Z?|\d\d-[AP]M))?$"
 _CLOCK = (
     r"(?i)^(?P<hour>\d\d?)(?::?(?P<minute>\d\d)(?::?(?P<second>\d\d(?:[.,]\d+)?))?)?[-\s\p{Zs}]?(?P<half>[ap]m)?"
-    r" ?(?P<zone>[a-z]{0,4}) ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
+    r" ?(?P<zone>[a-z]+/\w+|[a-z]{0,4}) ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
 )
 _ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
 
@@ -42,12 +40,11 @@ def _moments(cells: pa.Array, order: str | None) -> Times:
         return Times(_numpy(pc.local_timestamp(cells)), _numpy(cells) if cells.type.tz else None)
     if not is_text(cells):
         return _from_numbers(read_numbers(cells, None, [], ""), order)
-    sample = cells.take(np.arange(0, len(cells), max(len(cells) // 200, 1))).drop_null()
-    if 2 * matches(sample, r"^\s*-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?\s*$").sum() > len(sample):
+    sample = spread(cells)
+    if 2 * sum(kind_of(cell.strip()) == "number" for cell in sample[::10].to_pylist()) > len(sample[::10]):
         return _from_numbers(read_numbers(cells, None, [], ""), order)
-    if matches(sample, r"^\d{4}-").all():
-        with suppress(pa.ArrowInvalid):
-            return Times(_numpy(cells.cast(pa.timestamp("us"))))
+    if (iso := cast_whole(cells, pa.timestamp("us"))) is not None:
+        return Times(_numpy(iso))
     cells = pc.utf8_trim_whitespace(cells)
     if not matches(sample, r"[ T_]\d{6}|-[AP]M").any() and not pc.any(pc.match_substring(cells, ":")).as_py():
         return Times(read_days(cells, order).astype(MICROSECONDS))
@@ -93,27 +90,29 @@ def _at(midnights: Any, clocks: pa.Array) -> Times:
 
 def _from_numbers(values: Floats, order: str | None) -> Times:
     known = values[np.isfinite(values)]
+    known = known[:: max(len(known) // 300, 1)]
     size = np.median(np.abs(known)) if len(known) else 0
-    whole = np.where(np.abs(values) < 1e15, values, 0).astype(np.int64)
     if size < 100_000:
         serials = np.where((values > 0) & (values < 3e6), np.round(values * 86_400), np.nan)
         return Times(np.datetime64("1899-12-30", "us") + _duration(serials))
-    if size < 1e6 and np.median(known % 100) > 12:  # YYMMDD, or DDMMYY
-        text = pc.utf8_lpad(pa.array(whole).cast(pa.string()), 6, "0")
-        text = pc.replace_substring_regex(text, r"^(..)(..)(..)$", r"\1-\2-\3")
-        return Times(read_days(text, order).astype(MICROSECONDS))
-    for clock_digits in (0, 4, 6):
-        day = size // 10**clock_digits
-        if (size < 3e7 and not clock_digits) or (19e6 < day < 21e6 and _are_days(known // 10**clock_digits)):
-            days, clocks = (pa.array(part).cast(pa.string()) for part in np.divmod(whole, 10**clock_digits))
-            midnights = read_days(days, order).astype(MICROSECONDS)
-            return _at(midnights, pc.utf8_lpad(clocks, clock_digits, "0"))
-    return Times(_from_epoch(values, known))
+    clock_digits = next((digits for digits in (0, 4, 6) if _are_days(known // 10**digits)), 0)
+    if size > 32e6 and not clock_digits:
+        return Times(_from_epoch(values, known))
+    whole = np.where(np.abs(values) < 1e15, values, 0).astype(np.int64)
+    days, clocks = (pa.array(part).cast(pa.string()) for part in np.divmod(whole, 10**clock_digits))
+    # Neither YYYYMMDD nor YYYYMM: the year is last, or has two digits.
+    if not _are_days(known // 10**clock_digits) and not _are_days(known * 100 + 1):
+        padded = pc.utf8_lpad(days, 6 if size < 1e6 else 8, "0")
+        days = pc.replace_substring_regex(padded, r"^(..)(..)(.+)$", r"\1-\2-\3")
+    midnights = read_days(days, order).astype(MICROSECONDS)
+    return _at(midnights, pc.utf8_lpad(clocks, clock_digits, "0")) if clock_digits else Times(midnights)
 
 
 def _are_days(values: Floats) -> bool:
-    month, day = values // 100 % 100, values % 100
-    return bool(np.mean((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)) > 0.99)
+    """Whether nearly all read as YYYYMMDD."""
+    year, month, day = values // 10_000, values // 100 % 100, values % 100
+    valid = (year > 1700) & (year < 2200) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    return bool(valid.mean() > 0.95)
 
 
 def _from_epoch(values: Floats, known: Floats) -> Any:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from marketmood.config.reading_options import option
 from marketmood.errors import InputError, suggest
-from marketmood.prices.cells import MISSING, kinds_of
+from marketmood.prices.cells import kind_of, kinds_of
 from marketmood.prices.grid import HEAD_ROWS, Body, Grid, as_text, check_size, later_positions
 
 
@@ -28,8 +28,11 @@ class Parquet(Grid):
         first = next(self._file.iter_batches(HEAD_ROWS, use_threads=False), None)
         cells = [_readable(column).cast(pa.string()).to_pylist() for column in first.columns] if first else []
         self.head = [*map(list, header), *(list(map(as_text, row)) for row in zip(*cells, strict=True))]
-        self.later = []
         self.header_rows = levels
+        # A ticker that starts late shows nothing in the first rows.
+        late = [name for name, column in zip(self._names, cells, strict=False) if not any(column)]
+        found = {name: self._file.read([name], use_threads=False)[0].drop_null()[:1] for name in late}
+        self.later = [[as_text(found[name][0].as_py()) if found.get(name) else "" for name in self._names]]
 
     def body(self, start: int, width: int, wanted: Sequence[int]) -> Body:
         table = self._file.read([self._names[position] for position in wanted], use_threads=False)
@@ -46,7 +49,7 @@ class Workbook(Grid):
                 if sheet is not None and sheet not in book.sheet_names:
                     raise InputError(f"there is no sheet '{sheet}'; {suggest(sheet, book.sheet_names)}")
                 names = book.sheet_names if sheet is None else [sheet]
-                sheets = {name: book.get_sheet_by_name(name) for name in names}
+                sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         except CalamineError as error:
             raise InputError(f"it is no readable workbook ({error}); unpack it, or export as CSV") from None
         heads = {name: _head(sheet) for name, sheet in sheets.items()}
@@ -55,9 +58,8 @@ class Workbook(Grid):
             :1
         ]
         if len(tables) > 1:
-            raise InputError(
-                f"several sheets hold tables: {', '.join(tables)}; choose one, as in {option('sheet', tables[0])}"
-            )
+            way_out = f"choose one, as in {option('sheet', tables[0])}"
+            raise InputError(f"several sheets hold tables: {', '.join(tables)}; {way_out}")
         chosen = sheets[tables[0]]
         check_size(chosen.height, chosen.width)
         self._rows = chosen.to_python(skip_empty_area=False)
@@ -77,10 +79,9 @@ def _head(sheet: Any) -> list[list[str]]:
 def _column(cells: list[Any]) -> pa.Array:
     """Numbers where the workbook stores numbers, so that their decimal mark is never in question."""
     numbers = [cell if type(cell) in (int, float) else None for cell in cells]
-    texts = {cell.strip() for cell in cells if isinstance(cell, str)}.difference(MISSING)
-    if any(numbers) and not any(kinds[0] in ("number", "date") for kinds in kinds_of([[t] for t in texts])):
-        if all(type(cell) in (int, float, str) for cell in cells) and not any(t[0].isdigit() for t in texts):
-            return pa.array(numbers, pa.float64())
+    others = (as_text(cell) for cell, number in zip(cells, numbers, strict=True) if number is None)
+    if any(numbers) and all(kind_of(cell) in ("text", "empty") and not cell[:1].isdigit() for cell in others):
+        return pa.array(numbers, pa.float64())
     return pa.array([as_text(cell) or None for cell in cells], pa.string())
 
 

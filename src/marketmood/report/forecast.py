@@ -63,8 +63,8 @@ def outlook_blocks(outlook: OutlookTables, record: Record, prices: pd.Series) ->
         *(
             Table(
                 outlook_table(outlook, record, horizon),
-                f"{steps_ahead(horizon)}. The value at risk (VaR) is the loss that is exceeded with the stated "
-                "chance, and the expected shortfall (ES) is the mean loss when it is.",
+                f"{steps_ahead(horizon)}. The value at risk (VaR) is the loss that is exceeded with the "
+                "stated chance, and the expected shortfall (ES) is the mean loss when it is.",
             )
             for horizon in outlook.risk["horizon"].unique()
         ),
@@ -156,8 +156,8 @@ def _score_blocks(record: Record) -> list[Block]:
         *blocks,
         Table(
             wide.rename(index=label_of, columns=label_of).rename_axis("Model").reset_index(),
-            "Gain over each baseline, with the p-value of a paired test (Diebold–Mariano, Newey–West errors), "
-            f"adjusted by Holm's method for all {len(pairs)} comparisons. Below 0.05 counts as significant.",
+            "Gain over each baseline, with the p-value of a paired test (Diebold–Mariano, Newey–West "
+            f"errors), Holm-adjusted for all {len(pairs)} comparisons. Below 0.05 counts as significant.",
         ),
         Picture(
             render(figures.running_gain(record.running, pairs["model"].unique().tolist())),
@@ -203,8 +203,8 @@ def _direction_table(directions: pd.DataFrame) -> Table:
     }
     return Table(
         pd.DataFrame(columns),
-        f"Over the {directions['moves'].iloc[0]:,} held-out steps in which the price moved. A model calls the "
-        "direction that it finds more likely, and even odds earn half a point. The test is against always-up.",
+        f"Over the {directions['moves'].iloc[0]:,} held-out steps in which the price moved. A model calls "
+        "the direction that it finds more likely; even odds earn half a point. Tests are against always-up.",
     )
 
 

@@ -78,7 +78,8 @@ def _direction(directions: pd.DataFrame) -> str:
     subject = _names(better["model"]) if len(better) else "No model"
     return (
         f"{subject} called the direction significantly better than always-up, which was right "
-        f"{directions['always_up'].iloc[0]:.1%} of the time; the best share was {directions['correct'].max():.1%}."
+        f"{directions['always_up'].iloc[0]:.1%} of the time; "
+        f"the best share was {directions['correct'].max():.1%}."
     )
 
 

@@ -1,0 +1,172 @@
+"""Headers, separators, titles and footers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import marketmood as mm
+from marketmood.prices.reading import read_price_file
+
+LAYOUTS = {
+    "adjusted close": ("Date,Close,Adj Close,Volume", "{d:%F},{x},{p},{i}"),
+    "starred": ("Date,Close*,Adj Close**", '"{d:%b %d, %Y}","{x:,}","{p:,}"'),
+    "close/last": ("Date,Close/Last,Volume,Open", "{d:%m/%d/%Y}, ${p}, 100, ${x}"),
+    "numbered names": ("date,1. open,4. close,5. adjusted close", "{d:%F},{x},{x},{p}"),
+    "camel case": ("date,close,adjClose,adjOpen,splitFactor", "{d:%F},{x},{p},{x},1"),
+    "previous close": ("Date ,series ,PREV. CLOSE ,ltp ,close ", "{d:%d-%b-%Y},EQ,{x},{x},{p}"),
+    "ticker in names": ("Index,IBM.Open,IBM.Close,IBM.Adjusted", "{d:%F},{x},{x},{p}"),
+    "unit in names": ("Date,Open (USD),Close (USD)", "{d:%F},{x},{p}"),
+    "close time": ("Close time,Close,Quote volume", "{d:%F},{p},{x}"),
+    "one unknown name": ("observation_date,SP500", "{d:%F},{p}"),
+    "unknown name and volume": ("Fecha,IBEX,Volume", "{d:%F},{p},{x}"),
+    "simulated run": ("date,price,volume,state", "{d:%F},{p},{i},1"),
+    "row numbers": (",Date,Gold", "{i},{d:%F},{p}"),
+    "nameless dates": (",Close,Open", "{d:%F},{p},{x}"),
+    "no cell above the dates": ('"Close" "Open"', '"{d:%F}" {p} {x}'),
+    "dates last": ("Volume,Close,Date", "{i},{p},{d:%F}"),
+    "constant date column": ("Inception date,As of,NAV", "2001-01-02,{d:%F},{p}"),
+    "year, month, day": ("Year,Month,Day,Close", "{d.year},{d.month},{d.day},{p}"),
+    "german": ("Datum;Erster;Hoch;Tief;Schlusskurs;Stuecke", "{d:%d.%m.%Y};1;2;3;{c};4"),
+    "french": ("Date;Ouverture;Clôture;Capitaux", "{d:%d/%m/%Y};1;{c};7"),
+    "turkish": ("Tarih,Şimdi,Açılış,Fark %", '{d:%d.%m.%Y},"{c}","1,5","0,1%"'),
+    "russian": ("Дата,Цена,Откр.,Макс.", '{d:%d.%m.%Y},"{c}",1,2'),
+    "chinese": ("日期,开盘,收盘,振幅", "{d.year}年{d.month}月{d.day}日,{x},{p},1"),
+    "japanese": ("日付,終値,調整後終値", "{d:%Y/%m/%d},{x},{p}"),
+    "tabs": ("Date\tClose", "{d:%F}\t{p:,}"),
+    "bars": ("Date|Close", "{d:%F}|{c}"),
+    "aligned": ("Date        Close    Open", "{d:%F}  {p:8}  {x:8}"),
+    "quote after a space": ("Date, Open, Close", '{d:%F}, "{x:,}", "{p:,}"'),
+    "sep line": ("sep=;\nDate;Close", "{d:%F};{c}"),
+    "titles": ('Prices, "daily\nExported,2021-06-01\nRows,60\n\nDate,Close,Open', "{d:%F},{p},{x}"),
+    "padded titles": ("Closing prices,,\n2021-06-01,,\n,,\nDate,Gold,Volume", "{d:%F},{p},{x}"),
+    "title touching the header": ("Closing prices,,\nDate,Gold,Volume", "{d:%F},{p},{x}"),
+    "details touching the header": ("Type,Close\nDate,Gold", "{d:%F},{p}"),
+    "group names": (",Prices,,Trading\nDate,Open,Close,Volume", "{d:%F},{x},{p},{i}"),
+    "units below": ("Date,Open,Close\n,USD,USD", "{d:%F},{x},{p}"),
+    "three header rows": ("Price,Close,High\nTicker,SPY,SPY\nDate,,", "{d:%F},{p},{x}"),
+    "gap in the header": ("Price,Close,High\nTicker,SPY,SPY\n\nDate,,", "{d:%F},{p},{x}"),
+    "details that name a price": ("Type,Close,\nDate,Open,Gold", "{d:%F},{x},{p}"),
+    "padded title, no header": ("Gold,,,,\n,,,,", "{d:%Y%m%d},1000,2000,500,{p}"),
+    "dates under any name": ("<TICKER>,<DTYYYYMMDD>,<CLOSE>", "WIG,{d:%Y%m%d},{p}"),
+    "tooltips": (
+        "Date,Close Close price adjusted for splits.,Adj Close Adjusted for splits too",
+        "{d:%F},{x},{p}",
+    ),
+    "zone by name": ("date,close", "{d:%Y%m%d} 00:00:00 US/Eastern,{p}"),
+    "short rows": ("Date,Open,Close,Volume", "{d:%F},{x},{p}"),
+    "trailing separator": ("Date,Close", "{d:%F},{p},"),
+    "no header": ("", "{d:%F},{p}"),
+    "no header, bars": ("", "{d:%Y.%m.%d},00:00,1000,2000,500,{p},{i}"),
+    "title, no header": ("Gold", "{d:%F},{p}"),
+    "notes in quotes": ("Date,Close,Note", '{d:%F},{p},"one,\ntwo"'),
+}
+
+
+@pytest.mark.parametrize("kind", LAYOUTS)
+def test_layout(kind, save, rows, same):
+    header, template = LAYOUTS[kind]
+    same(mm.read_prices(save(header, rows(template))))
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_encodings_and_line_ends(encoding, end, save, rows, same):
+    lines = rows("{d:%d/%m/%Y};{c}\N{NO-BREAK SPACE}€;7")[::-1]
+    same(mm.read_prices(save("Date;Clôture;Capitaux", lines, encoding=encoding, end=end)))
+
+
+def test_gaps_notes_and_footers_are_counted(save, rows, same):
+    lines = rows("{d:%F},{x},{p}")
+    lines[10:10] = ["2021-02-27,null,null", "", "2021-02-26,0.77 Dividend", "Date,Open,Close", lines[3]]
+    file = read_price_file(save("Date,Open,Close", lines, ",,", "Average,1,2", "Source: an exchange"))
+    same(file.prices)
+    assert file.describe() == (
+        "prices.csv: column 'Close', 2021-02-15 to 2021-05-07, 60 rows used, "
+        "6 skipped (2 without a price, 3 of notes, 1 with a repeated date)."
+    )
+
+
+def test_an_empty_adjusted_close_gives_way(save, rows, same):
+    same(mm.read_prices(save("Date,Close,Adj Close", rows("{d:%F},{p},null"))))
+
+
+SEVERAL = {
+    "wide": ("Date,AAA,BBB", ["{d:%F},{x},{p}"]),
+    "wide with fields": ("Date,Close_AAA,Open_BBB,Close_BBB", ["{d:%F},{x},{x},{p}"]),
+    "tuples": ("Date,\"('Close', 'AAA')\",\"('Close', 'BBB')\"", ["{d:%F},{x},{p}"]),
+    "fields first": ("Price,Close,Close,Open,Open\nTicker,AAA,BBB,AAA,BBB\nDate,,,,", ["{d:%F},{x},{p},1,2"]),
+    "tickers first": (",AAA,AAA,BBB,BBB\n,Open,Close,Open,Close\nDate,,,,", ["{d:%F},1,{x},2,{p}"]),
+    "merged tickers": (",AAA,,BBB,\nDate,Open,Close,Open,Close", ["{d:%F},1,{x},2,{p}"]),
+    "long": ("ticker,date,close", ["AAA,{d:%F},{x}", "BBB,{d:%F},{p}"]),
+    "long, other name": ("date,close,Firma", ["{d:%F},{x},AAA", "{d:%F},{p},BBB"]),
+}
+
+
+@pytest.mark.parametrize("kind", SEVERAL)
+def test_several_symbols(kind, save, rows, same):
+    header, templates = SEVERAL[kind]
+    path = save(header, *map(rows, templates))
+    same(mm.read_prices(path, symbol="bbb"))
+    with pytest.raises(mm.InputError, match=r"AAA.*BBB.*--(symbol|column)"):
+        mm.read_prices(path)
+    with pytest.raises(mm.InputError, match=r"no symbol 'CCC'.*AAA, BBB"):
+        mm.read_prices(path, symbol="CCC")
+
+
+@pytest.mark.parametrize("column", ["Open", "open", 3, "3", "#3"])
+def test_a_column_by_name_or_position(column, save, rows, same):
+    same(mm.read_prices(save("Date,Close,Open", rows("{d:%F},{x},{p}")), column))
+
+
+def test_a_ticker_that_starts_late(save):
+    days = pd.date_range("2000-01-01", periods=900)
+    lines = [f"{day:%F},{5 + i},{i if i > 600 else ''}" for i, day in enumerate(days)]
+    assert mm.read_prices(save("Date,AAA,BBB", lines), symbol="BBB").tolist() == list(range(601, 900))
+
+
+@pytest.mark.parametrize(
+    ("header", "template"),
+    [
+        ("step,price", "{i},{p}"),
+        ("t;price;volume;state", "{i};{c};7;1"),
+        (",Gold", "{i},{p}"),
+        ("price", "{p}"),
+        ("price", "{c}"),
+        ("", "{p}"),
+        ("", "{i},{p}"),
+        ("price,volume,state", "{p},{i},0"),
+    ],
+)
+def test_no_dates(header, template, save, rows, truth):
+    prices = mm.read_prices(save(header, rows(template)))
+    assert prices.index.tolist() == list(range(60))
+    np.testing.assert_array_equal(prices, truth)
+
+
+def test_steps_give_the_order_and_their_absence_is_said(save, rows, truth):
+    np.testing.assert_array_equal(mm.read_prices(save("step,price", rows("{i},{p}")[::-1])), truth)
+    assert "taken as oldest first" in mm.read_prices(save("price", rows("{p}"))).attrs["source"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_without_a_header_the_close_is_not_taken_for_the_open(step, save, truth, same):
+    bars = pd.DataFrame({"open": truth.shift(fill_value=960), "high": 2000, "low": 500, "close": truth})[
+        ::step
+    ]
+    same(mm.read_prices(save(bars.to_csv(header=False))))
+    with pytest.raises(mm.InputError, match="several columns"):
+        mm.read_prices(save(bars[["close", "high", "low", "open"]].to_csv(header=False)))
+
+
+def test_the_values_show_the_close_in_any_language(save, truth, same):
+    bars = pd.DataFrame({"Lần cuối": truth, "Mở": truth.shift(fill_value=960)})
+    bars = bars.assign(Cao=bars.max(axis=1) + 1, Thấp=bars.min(axis=1) - 1)[::-1]
+    same(mm.read_prices(save(bars.to_csv())))
+    tickers = pd.DataFrame({"A": truth, "B": truth * 2, "C": truth / 2, "D": truth * 1.5})
+    with pytest.raises(mm.InputError, match="several columns"):
+        mm.read_prices(save(tickers.to_csv()))
+
+
+def test_a_ticker_is_not_taken_for_a_field(save, rows):
+    with pytest.raises(mm.InputError, match="IBM, NAV, XOM"):
+        mm.read_prices(save("Date,IBM,NAV,XOM", rows("{d:%F},{p},{x},{x}")))

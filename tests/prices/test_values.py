@@ -1,0 +1,134 @@
+"""The ways to write a date and a price."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from babel.dates import format_date
+from babel.numbers import format_currency
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import marketmood as mm
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y/%m/%d", "%Y%m%d", "%y%m%d", "%d/%m/%Y", "%-m/%-d/%Y", "%d.%m.%y", "%-m/%-d/%y", "%y-%m-%d"),
+        *("%d %b %Y", "%d-%b-%y", "%d%b%Y", "%B %-d, %Y", "%a, %d %b %Y", "%A, %B %d, %Y", "%Y-%b-%d"),
+        *("%Y. %m. %d.", "%FT00:00:00Z", "%FT00:00:00.000", "%-m/%-d/%Y 12:00:00 AM", "%Y%m%d 000000"),
+        *("%Y%m%d0000", "%Y%m%d000000", "%d.%m.%Y 00:00:00.000 GMT+0100", "%m%d%Y", "%d%m%Y"),
+    ],
+)
+def test_date_forms(form, save, rows, same):
+    same(mm.read_prices(save("Date;Close", rows(f"{{d:{form}}};{{p}}")[::-1])))
+
+
+@pytest.mark.parametrize("language", ["de", "fr", "es", "it", "pt", "nl", "pl", "sv", "tr", "ru", "hu", "ko"])
+@pytest.mark.parametrize("length", ["medium", "long"])
+def test_month_names(language, length, save):
+    days = pd.date_range("2020-01-15", periods=40, freq="10D")
+    lines = [f"{format_date(day, length, language)};{100 + i}" for i, day in enumerate(days)]
+    assert mm.read_prices(save("Date;Close", lines)).index.tolist() == days.tolist()
+
+
+@pytest.mark.parametrize("form", ["%Y-%m", "%Y%m", "%b %Y", "%m/%Y", "%YM%m", "%b-%y"])
+def test_months(form, save):
+    months = pd.date_range("1998-01-01", periods=40, freq="MS")
+    lines = [f"{month:{form}},{100 + i}" for i, month in enumerate(months)]
+    assert mm.read_prices(save("Date,Close", lines)).index.tolist() == months.tolist()
+
+
+def test_two_digit_years_make_one_span(save):
+    days = pd.date_range("1930-01-20", "2020-01-01", freq="400D")
+    lines = [f"{day:%m/%d/%y},{100 + i}" for i, day in enumerate(days)]
+    assert mm.read_prices(save("Date,Close", lines)).index.tolist() == days.tolist()
+
+
+@pytest.mark.parametrize("header", ["timestamp,close", "open_time,close", ""])
+@pytest.mark.parametrize("units", [(1,), (10**3,), (10**6,), (10**9,), (10**3, 10**6)])
+def test_epochs(header, units, save, truth, same):
+    counts = [int(day.timestamp()) * units[i * len(units) // 60] for i, day in enumerate(truth.index)]
+    same(mm.read_prices(save(header, [f"{count},{p}" for count, p in zip(counts, truth, strict=True)])))
+
+
+def test_epochs_across_1970(save):
+    days = pd.date_range("1962-01-01", periods=60, freq="100D")
+    lines = [f"{int(day.timestamp()) * 1000},{100 + i}" for i, day in enumerate(days)]
+    assert mm.read_prices(save("timestamp,close", lines)).index.tolist() == days.tolist()
+
+
+def test_spreadsheet_serials(save, truth, same):
+    lines = [f"{(day - pd.Timestamp('1899-12-30')).days},{price}" for day, price in truth.items()]
+    same(mm.read_prices(save("Date,Close", lines)))
+
+
+@pytest.mark.parametrize("form", ["%F,%H:%M", "%Y%m%d,%H%M%S", "%Y%m%d,%-H%M", "%m/%d/%Y,%-I:%M:%S %p"])
+def test_separate_times(form, save):
+    times = pd.date_range("2021-03-14", periods=60, freq="50min")
+    lines = [f"{time:{form}},{100 + i}" for i, time in enumerate(times)]
+    assert mm.read_prices(save("Date,Time,Close", lines)).index.tolist() == times.tolist()
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Europe/Berlin", "Australia/Sydney", "Asia/Kolkata"])
+def test_daily_prices_keep_their_local_date(zone, save, truth, same):
+    same(mm.read_prices(save(truth.tz_localize(zone).rename("Close").to_csv())))
+
+
+def test_intraday_prices_keep_their_order_when_clocks_go_back(save):
+    times = pd.date_range("2021-11-06", periods=60, freq="h", tz="America/New_York")
+    prices = mm.read_prices(save("Datetime,Close", [f"{time},{100 + i}" for i, time in enumerate(times)]))
+    assert prices.index.tolist() == times.tolist()
+    assert prices.is_monotonic_increasing
+
+
+@pytest.mark.parametrize(
+    ("currency", "language"),
+    [
+        *(("USD", "en_US"), ("EUR", "de_DE"), ("EUR", "fr_FR"), ("CHF", "de_CH"), ("BRL", "pt_BR")),
+        *(("PLN", "pl_PL"), ("SEK", "sv_SE"), ("INR", "en_IN"), ("GBP", "en_GB"), ("USD", "nl_NL")),
+    ],
+)
+@pytest.mark.parametrize("scale", [1, 1000])
+def test_money(currency, language, scale, save, truth, same):
+    lines = [
+        f'{day:%F},"{format_currency(p * scale, currency, locale=language)}"' for day, p in truth.items()
+    ]
+    same(mm.read_prices(save("Date,Close", lines)), truth * scale)
+
+
+def test_a_neighbour_settles_the_decimal_mark(save, rows):
+    assert mm.read_prices(save("Date,Close,Var. %", rows('{d:%F},"85,1{i:02}","0,2%"'))).iloc[1] == 85.101
+    assert mm.read_prices(save("Date,Close,Var. %", rows('{d:%F},"85,1{i:02}","0.2%"'))).iloc[1] == 85_101
+    assert mm.read_prices(save("Date,Close,Var. %", rows('{d:%F},"85.1{i:02}","0,2%"'))).iloc[1] == 85_101
+
+
+@pytest.mark.parametrize("group", ",.")
+def test_whole_prices_that_cross_a_thousand(group, save, truth, same):
+    lines = [f'{day:%F},"{price:,.0f}"'.replace('"1,', f'"1{group}') for day, price in truth.items()]
+    same(mm.read_prices(save("Date,Close", lines)), truth.round())
+
+
+def test_a_halving_and_a_flat_stretch_are_kept(save, truth, same):
+    moved = truth.copy()
+    moved.iloc[30:] /= 2
+    moved.iloc[5:20] = moved.iloc[5]
+    same(mm.read_prices(save(moved.rename("Close").to_csv())), moved)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    seed=st.integers(1000, 1999),
+    scale=st.sampled_from([1e-7, 3.0, 900.0, 2e7]),
+    separator=st.sampled_from(",;\t|"),
+    decimal=st.sampled_from(".,"),
+    form=st.sampled_from(["%F", "%d/%m/%Y", "%m/%d/%y", "%Y%m%d", "%d %b %Y"]),
+    header=st.booleans(),
+)
+def test_any_dialect_gives_back_every_bit(seed, scale, separator, decimal, form, header, save, truth):
+    rng = np.random.default_rng(seed)
+    prices = pd.Series(scale * np.exp(rng.normal(0, 0.02, 60).cumsum()), truth.index, name="Close")
+    text = prices.iloc[::-1].to_csv(sep=separator, decimal=decimal, date_format=form, header=header)
+    read = mm.read_prices(save(text))
+    assert read.index.equals(prices.index)
+    assert read.tolist() == prices.tolist()
