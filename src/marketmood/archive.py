@@ -35,7 +35,10 @@ class Archive(Mapping[str, Any]):
         self._zip.close()
 
     def __getitem__(self, name: str) -> Any:
-        return _decode(name, self._zip.read(name))
+        return _decode(name, self.raw(name))
+
+    def raw(self, name: str) -> bytes:
+        return self._zip.read(name)
 
     def __contains__(self, name: object) -> bool:
         return name in self._zip.NameToInfo
@@ -53,8 +56,10 @@ def read_member(path: Path, name: str) -> Any:
 
 
 def _encode(name: str, value: Any) -> bytes:
+    if isinstance(value, bytes):
+        return value
     if name.endswith(".json"):
-        return json.dumps(value).encode()
+        return json.dumps(value, indent=1).encode()
     if name.endswith(".parquet"):
         return value.to_parquet()
     if name.endswith(".npy"):
@@ -63,7 +68,7 @@ def _encode(name: str, value: Any) -> bytes:
         buffer = BytesIO()
         np.save(buffer, value, allow_pickle=False)
         return buffer.getvalue()
-    return value.encode() if isinstance(value, str) else value
+    return value.encode()
 
 
 def _decode(name: str, raw: bytes) -> Any:

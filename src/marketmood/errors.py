@@ -13,3 +13,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = list(known)
     nearest = get_close_matches(word, names, n=1)
     return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(names)}"
+
+
+class MachineError(InputError):
+    """A request that this machine cannot meet, though another might. A sweep stops and stores nothing."""

@@ -1,6 +1,6 @@
 """The built-in methods, described without importing them."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from marketmood.config.base import Settings
 from marketmood.config.hmm_options import GaussianHmmOptions, PaperHmmOptions
@@ -8,6 +8,7 @@ from marketmood.config.network_options import LstmOptions, PaperRnnOptions
 from marketmood.config.switching_options import OracleOptions, SwitchingOptions
 
 Role = Literal["unsupervised", "supervised", "oracle"]
+ROLES = get_args(Role)
 
 
 class Listing(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -11,14 +12,13 @@ import numpy as np
 from marketmood.archive import Archive, Contents, write_archive
 from marketmood.arrays import Floats, Ints, as_prices, index_of
 from marketmood.config.catalog import METHODS
-from marketmood.config.limits import MAX_STATES
+from marketmood.config.limits import MAX_STATES, MIN_PRICES
 from marketmood.errors import InputError, suggest
 from marketmood.regimes.method import Fit, Method, Parameters, Sample
 from marketmood.seeds import stream
 from marketmood.targets import load_target
 
 FORMAT_VERSION = 1
-MIN_PRICES = 20
 
 
 @dataclass(frozen=True)
@@ -129,6 +129,10 @@ def fit(
     Supervised methods and oracles need `labels`, the true state at each price. `oracle` also takes the
     true `transition` matrix. Other methods are shown neither.
     """
+    if not (isinstance(method, str) or (isinstance(method, type) and issubclass(method, Method))):
+        raise InputError(f"method should be a name or a subclass of Method, not {method!r:.60}")
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"seed should be a whole number, 0 or more, not {seed!r}")
     name, kind = (method, _built_in(method)) if isinstance(method, str) else (method.__name__, method)
     configured = kind.parse(options, name)
     if not isinstance(states, int | np.integer) or not 1 <= states <= MAX_STATES:
@@ -161,7 +165,7 @@ def load(path: str | Path, method: type[Method] | None = None) -> Model:
             return Model.from_contents(archive, method)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (BadZipFile, KeyError):
+    except (BadZipFile, JSONDecodeError, KeyError):
         raise InputError(f"{path} is not a saved marketmood model, or it is damaged") from None
 
 
@@ -172,7 +176,10 @@ def _built_in(name: str) -> type[Method]:
 
 
 def _probabilities(given: Any, rows: int, states: int, what: str) -> Floats:
-    values = np.asarray(given, dtype=np.float64)
+    try:
+        values = np.asarray(given, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{what} should be a table of numbers of the shape {(rows, states)}") from None
     if values.shape != (rows, states):
         raise InputError(f"{what} should have the shape {(rows, states)}, not {values.shape}")
     if not (values.min() >= 0 and np.abs(values @ np.ones(states) - 1).max() < 1e-5):
