@@ -4,9 +4,13 @@ from typing import Any
 
 import click
 
+from marketmood.cli.config import config
+from marketmood.cli.export import export
 from marketmood.cli.forecast import forecast
 from marketmood.cli.network import network
+from marketmood.cli.prune import prune
 from marketmood.cli.regimes import regimes
+from marketmood.cli.run import run
 from marketmood.errors import InputError
 
 
@@ -29,6 +33,5 @@ def main() -> None:
     """Simulate sentiment-driven markets, and recover the hidden sentiment from prices."""
 
 
-main.add_command(forecast)
-main.add_command(network)
-main.add_command(regimes)
+for command in (run, config, regimes, forecast, network, export, prune):
+    main.add_command(command)

@@ -1,0 +1,46 @@
+# Every rule at a tiny size: a check that the installation works. The numbers mean nothing.
+
+seed: 7
+shard_size: 2
+
+experiments:
+  two_groups:
+    replicates: 2
+    market:
+      agents: 200
+      steps: 600
+      groups:
+        - share: 0.25
+          sentiment: {values: [0, 0.693147], at: [0.333333]}
+        - share: 0.75
+          sentiment: {values: [0, -0.693147], at: [0.75]}
+    methods: []
+
+  hmm_single:
+    replicates: 1
+    market: {agents: 200, steps: 200}
+    methods: [paper_hmm]
+
+  hmm_sweep:
+    replicates: 3
+    market: {agents: 200, steps: 200}
+    methods: [paper_hmm, switching, gaussian_hmm, majority, oracle]
+
+  rnn_single:
+    replicates: 1
+    market: {agents: 200, steps: 300}
+    methods:
+      - paper_rnn: {hidden: 8, epochs: 1}
+
+  rnn_sweep:
+    replicates: 2
+    market: {agents: 200, steps: 300}
+    methods:
+      - paper_rnn: {hidden: 8, epochs: 1}
+      - lstm: {epochs: 2}
+
+  thin_markets:
+    replicates: 2
+    market: {steps: 200}
+    methods: [switching]
+    grid: {market.agents: [100, 200]}

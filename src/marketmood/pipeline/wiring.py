@@ -1,0 +1,124 @@
+"""What the Snakefile needs: each job's inputs, resources and command."""
+
+import math
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from marketmood.errors import InputError
+from marketmood.pipeline.folder import WORK, Manifest, lock
+from marketmood.pipeline.task import PART, WHOLE, Task, part_range
+from marketmood.sources import PACKAGE, file_digest
+
+LAUNCHER = PACKAGE / "stages" / "launch.py"
+
+
+class Wiring:
+    """In the main process it plans the study. In a cluster job it sees only frozen tasks."""
+
+    def __init__(self, config: Mapping[str, Any], workflow: Any, environment: Path) -> None:
+        self._workflow = workflow
+        self._tasks: dict[str, Task] = {}
+        self._claim: object = None
+        self.published: list[str] = []
+        self.captions: dict[str, str] = {}
+        conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+        # Snakemake ignores changes to a Path parameter, so a moved installation reruns nothing.
+        self.command = {"python": Path("python" if conda else sys.executable), "launcher": LAUNCHER}
+        if workflow.is_main_process:
+            with _as_message():
+                self._plan(config, file_digest(environment) if conda else None)
+
+    def _plan(self, config: Mapping[str, Any], environment: str | None) -> None:
+        from marketmood.config.loading import parse_study, read_yaml
+        from marketmood.pipeline.plan_study import plan_study
+
+        if self._workflow.modifier.path_modifier.replace_prefix(WORK) != WORK:
+            raise InputError("import marketmood without `prefix`, and set the config key `output` instead")
+        files = [Path(file) for file in self._workflow.configfiles]
+        for file in files:
+            read_yaml(file)  # Snakemake's own reader lets a repeated key through.
+        study = parse_study(config, files[-1].resolve().parent if files else Path.cwd())
+        self.folder = Path(study.output)
+        plan, self._publish = plan_study(study, self.folder, environment)
+        self._tasks, self.published, self.captions = plan.tasks, list(plan.published), plan.captions
+        manifest = Manifest.read(self.folder)
+        manifest.refuse_to_overwrite(self.folder, self.published)
+        self._current = manifest.plan == self._publish.folder
+
+    def output(self, rule: str) -> str:
+        """Even the folder is a wildcard, so that a queued job needs nothing from the live config."""
+        return f"{{work,(.*/)?{WORK}}}/{{kind,{rule}}}/{{task,[^/]+}}/{{part,{PART}}}.zip"
+
+    def inputs(self, wildcards: Any) -> list[str]:
+        return self._inputs(self._task(wildcards), Path(wildcards.work), wildcards.part)
+
+    def megabytes(self, wildcards: Any, attempt: int) -> int:
+        return math.ceil(self._cost(wildcards)[0]) * 2 ** (attempt - 1)
+
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        return math.ceil(self._cost(wildcards)[1] / 60) * 2 ** (attempt - 1)
+
+    def results(self, wildcards: Any) -> list[str]:
+        return self._inputs(self._publish, self.folder / WORK, WHOLE)
+
+    def publication(self, suffix: str = "zip") -> Path:
+        return (self.folder / WORK / self._publish.output()).with_suffix(f".{suffix}")
+
+    def staleness(self, wildcards: Any) -> str:
+        """A file that is newer than the results exactly when they belong to another plan.
+
+        Stable names carry no fingerprint, and Snakemake's record of inputs is lost when results are copied.
+        """
+        marker = Path(".snakemake", "marketmood", Path(self._publish.folder).name)
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        marker.write_text(os.urandom(8).hex())
+        if self._current:
+            os.utime(marker, (1, 1))
+        return str(marker.resolve())
+
+    def _inputs(self, task: Task, work: Path, part: str) -> list[str]:
+        from snakemake.io import ancient
+
+        self._begin()
+        # A path's fingerprint says what is in it, so its age says nothing.
+        paths = dict.fromkeys(path for paths in task.inputs(work, part).values() for path in paths)
+        return [ancient(str(path)) for path in paths]
+
+    def _cost(self, wildcards: Any) -> tuple[float, float]:
+        return self._task(wildcards).cost.of(len(part_range(wildcards.part)))
+
+    def _task(self, wildcards: Any) -> Task:
+        key = f"{wildcards.kind}/{wildcards.task}"
+        if key not in self._tasks:
+            self._tasks[key] = Task.thaw(Path(wildcards.work, key))
+        return self._tasks[key]
+
+    def _begin(self) -> None:
+        """Claim the folder and freeze the tasks, once it is known that jobs will really run.
+
+        That is first known while the job graph is built; `onstart` is skipped in an imported module.
+        """
+        workflow = self._workflow
+        if self._claim or not workflow.is_main_process or workflow.executor_plugin is None or workflow.dryrun:
+            return
+        with _as_message():
+            self._claim = lock(self.folder)
+            for task in self._tasks.values():
+                task.freeze(self.folder / WORK)
+        if workflow.local_exec and self.command["python"].is_absolute():
+            from marketmood.pipeline.worker import start_worker
+
+            start_worker()
+
+
+@contextmanager
+def _as_message() -> Iterator[None]:
+    """End with one line, where Snakemake would print a traceback."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        raise SystemExit(f"Error: {error}") from None

@@ -1,0 +1,48 @@
+"""The command of every rule: `python launch.py OUTPUT`.
+
+It runs as a script, so that a conda environment needs only the dependencies, and not this package.
+"""
+
+import os
+import socket
+import sys
+
+WORKER_VARIABLE = "MARKETMOOD_WORKER"
+
+# Each job is allotted one core. One thread also makes every sum add up in the same order.
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")} | {
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "ARROW_IO_THREADS": "1",
+    "MPLBACKEND": "agg",
+}
+
+
+def _hand_to_worker(address: str, output: str) -> int:
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(address)
+        socket.send_fds(connection, [os.fsencode(output)], [sys.stderr.fileno()])
+        if code := connection.recv(1):
+            return code[0]
+    print("Error: the job was killed, perhaps for lack of memory; lower shard_size", file=sys.stderr)
+    return 1
+
+
+def _run_here(output: str) -> int:
+    from importlib.util import module_from_spec, spec_from_file_location
+    from pathlib import Path
+
+    os.environ.update(ONE_THREAD)
+    # Loaded by place: adding its parent to the path would expose the host's other packages too.
+    spec = spec_from_file_location("marketmood", Path(__file__).resolve().parents[1] / "__init__.py")
+    assert spec is not None
+    sys.modules["marketmood"] = module_from_spec(spec)
+    assert spec.loader is not None
+    spec.loader.exec_module(sys.modules["marketmood"])
+    from marketmood.stages.runner import run_job
+
+    return run_job(Path(output))
+
+
+if __name__ == "__main__":
+    worker = os.environ.get(WORKER_VARIABLE)
+    sys.exit(_hand_to_worker(worker, sys.argv[1]) if worker else _run_here(sys.argv[1]))

@@ -1,0 +1,30 @@
+"""What fitting and decoding share: finding the method, and telling its failures from the machine's."""
+
+import traceback
+from collections.abc import Callable
+from typing import TypeVar
+
+from marketmood.errors import MachineError
+from marketmood.regimes.method import Method
+from marketmood.stages.job import Job
+from marketmood.targets import load_target
+
+Result = TypeVar("Result")
+
+
+def method_class(job: Job) -> type[Method]:
+    target = job.settings["target"]
+    return load_target(f"{job.files['method']}:{target}" if job.files else target)
+
+
+def attempt(work: Callable[[], Result]) -> Result | str:
+    """The result or, where the method fails, why. Trouble that may pass fails the job, and is not stored."""
+    try:
+        return work()
+    except (OSError, MemoryError, ImportError, MachineError):
+        raise
+    except Exception as error:
+        if "allocate memory" in str(error) or "out of memory" in str(error):  # PyTorch's RuntimeErrors
+            raise
+        traceback.print_exc()
+        return f"{type(error).__name__}: {error}"[:300]

@@ -1,0 +1,17 @@
+"""Join all experiments' tables of one name into one CSV file."""
+
+import pandas as pd
+
+from marketmood.archive import Contents, read_member
+from marketmood.stages.job import Job
+from marketmood.tables import csv_bytes
+
+
+def run(job: Job) -> Contents:
+    contents = {}
+    for name, paths in job.inputs.items():
+        tables = [read_member(path, f"{name}.parquet") for path in paths]
+        contents[f"{name}.csv"] = csv_bytes(
+            pd.concat([t for t in tables if len(t)] or tables[:1], ignore_index=True)
+        )
+    return contents

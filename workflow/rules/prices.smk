@@ -1,0 +1,1 @@
+# Rules for experiments on real prices.
