@@ -12,7 +12,7 @@ class NetworkOptions(Settings):
         "cpu", description="Where Lightning trains. Results are repeatable bit for bit on the CPU only."
     )
     tolerance: float = Field(
-        0.02, gt=0, description="Report convergence if the last epoch moved the loss per step by less."
+        0.02, gt=0, description="Report convergence once the loss per step drifts by less than this."
     )
 
 
@@ -31,7 +31,7 @@ class LstmOptions(NetworkOptions):
     hidden: int = Field(16, ge=1, le=512, description="Units in the LSTM layer.")
     unroll: int = Field(40, ge=2, le=10_000, description="Steps that each update looks back through.")
     learning_rate: float = Field(0.05, gt=0, le=10, description="Adam's first rate, which falls to zero.")
-    epochs: int = Field(15, ge=1, le=100_000, description="Rounds of training.")
+    epochs: int = Field(12, ge=1, le=100_000, description="Rounds of training.")
     updates: int = Field(4, ge=1, le=10_000, description="Updates in an epoch, whatever the series' length.")
     streams: int = Field(
         32, ge=1, le=1_000, description="Stretches of the series that are read side by side."

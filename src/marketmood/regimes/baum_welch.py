@@ -16,6 +16,8 @@ from marketmood.regimes.method import Method, Parameters
 PSEUDO_COUNT = 1e-6
 # A long series is screened on this many stretches of this length, spread evenly over it.
 STRETCHES, STRETCH = 20, 1_000
+# Screening only has to rank the starts, so it ends once none gains this much log likelihood in an iteration.
+ROUGH_GAIN = 0.05
 
 
 class Emissions(Protocol):
@@ -92,8 +94,7 @@ def _climb(models: Candidate, emissions: Emissions, options: BaumWelchOptions) -
     previous = np.array(-np.inf)
     for iteration in range(options.screening + 1):
         found = markov.expectations(models.start, models.transition, emissions.densities(models.emission))
-        # The finish is hmmlearn's, so a rough summit is enough here.
-        if iteration == options.screening or (found.log_likelihood - previous).max() < 10 * options.tolerance:
+        if iteration == options.screening or (found.log_likelihood - previous).max() < ROUGH_GAIN:
             break
         previous = found.log_likelihood
         start, transition = normalised(found.posterior[0], 0), normalised(found.counts, 1)

@@ -40,6 +40,10 @@ class Classifier(Learner):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), betas=(0.8, 0.95), fused=True)
 
+    def on_train_end(self) -> None:
+        super().on_train_end()
+        del self.features, self.labels
+
     def backpropagate(self, epoch: int, update: int) -> torch.Tensor:
         step = epoch * self.updates + update
         optimiser = self.trainer.optimizers[0]
@@ -59,7 +63,7 @@ class Classifier(Learner):
 
 def fit_classifier(options: LstmOptions, sample: Sample, pressure: Pressure) -> Fit:
     network = Classifier(options, sample, pressure)
-    (settled,) = train(network, options)
+    (converged,) = train(network, options)
     inputs, recurrent, *biases, head, bias = (each.detach().cpu().numpy() for each in network.parameters())
     gates = np.ascontiguousarray(np.vstack([inputs.T, recurrent.T, sum(biases)]))
-    return Fit({**pressure._asdict(), "gates": gates, "head": head, "bias": bias}, settled, options.epochs)
+    return Fit({**pressure._asdict(), "gates": gates, "head": head, "bias": bias}, converged, options.epochs)

@@ -40,6 +40,11 @@ class Learner(LightningModule):
         """Set the gradients, and return each network's share of the epoch's mean loss."""
         raise NotImplementedError
 
+    def on_train_end(self) -> None:
+        # A Trainer refers to itself, so what it holds would wait for the next full garbage collection.
+        self.trainer.optimizers[0].state.clear()
+        self.zero_grad()
+
     def training_step(self, step: int, *_: Any) -> None:
         epoch, update = divmod(step, self.updates)
         self.losses[epoch] += self.backpropagate(epoch, update)
@@ -47,7 +52,7 @@ class Learner(LightningModule):
 
 
 def train(learner: Learner, options: NetworkOptions) -> list[bool]:
-    """Run every epoch, and tell for each network whether its loss had settled by the last."""
+    """Run every epoch, and tell for each network whether its loss had settled by the end."""
     if options.accelerator in _GPUS and not any(gpu.is_available() for gpu in _GPUS[options.accelerator]):
         raise InputError(f"accelerator: PyTorch finds no '{options.accelerator}' device here; use 'cpu'")
     with _contained():
@@ -67,10 +72,14 @@ def train(learner: Learner, options: NetworkOptions) -> list[bool]:
             if trainer.interrupted:  # Lightning would end a notebook's kernel on Ctrl-C.
                 raise KeyboardInterrupt from None
             raise
-    losses = learner.losses.cpu().numpy()
-    if len(losses) < 2:
-        return [False] * losses.shape[1]
-    return (np.abs(losses[-1] - losses[-2]) < options.tolerance).tolist()
+    curves = learner.losses.T.tolist()
+    return [settled(curve, options.tolerance) for curve in curves]
+
+
+def settled(losses: list[float], tolerance: float) -> bool:
+    """Whether the last third of the epochs had about the same mean loss as the third before it."""
+    third = len(losses) // 3
+    return third > 0 and abs(sum(losses[-third:]) - sum(losses[-2 * third : -third])) < third * tolerance
 
 
 def check_memory(name: str, size: int) -> None:

@@ -40,7 +40,8 @@ class Stack(Learner):
         bins, hidden, states = options.bins, options.hidden, samples[0].states
         self.shapes = [(bins, hidden), (hidden, hidden), (states, hidden), (1, hidden), (states, 1)]
         size = sum(map(prod, self.shapes))
-        self.flat = torch.nn.Parameter(torch.zeros(len(samples), size + -size % VECTOR), requires_grad=False)
+        flat = torch.zeros(len(samples), size + -size % VECTOR, dtype=torch.float32)
+        self.flat = torch.nn.Parameter(flat, requires_grad=False)
         for matrices in self.weights()[:3]:
             for matrix, sample in zip(matrices, samples, strict=True):
                 matrix[...] = options.weight_scale * sample.rng.standard_normal(matrix.shape, np.float32)
@@ -62,6 +63,10 @@ class Stack(Learner):
         _, length, streams = self.symbols.shape
         steps = min(length, self.options.unroll)
         self.unrolled = Unrolled(backend, self._split(flat), self._split(gradient), steps, streams)
+
+    def on_train_end(self) -> None:
+        super().on_train_end()
+        del self.unrolled, self.series, self.symbols, self.labels
 
     def backpropagate(self, epoch: int, update: int) -> torch.Tensor:
         if update == 0:

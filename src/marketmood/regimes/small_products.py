@@ -5,7 +5,7 @@ costs more than the arithmetic. Here a tile of the result stays in registers whi
 place. Every entry is summed in index order, so it is the same whichever tile or stack holds it.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -74,4 +74,10 @@ def _tiled(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
         for j in range(0, columns, COLUMNS):
             for i in range(0, rows, ROWS):
                 # The last tiles step back to end at the edge, and write some entries twice.
-                _tile(left, right, out, n, min(i, rows - ROWS), min(j, columns - COLUMNS))
+                top, first = min(i, rows - ROWS), min(j, columns - COLUMNS)
+                _tile(left, right, out, n, top, first)  # type: ignore[call-arg]
+
+
+# One version serves every layout. Left alone, numba would compile one for each mix of them.
+cast(Any, _tiled).compile((_STACK,) * 3)
+cast(Any, _tiled).disable_compile()
