@@ -13,9 +13,20 @@ from marketmood.arrays import Floats
 SCREENING_RETURNS = 5_000
 HEAT_PASSES = 15
 MAX_PASSES = 300
+_NUDGE = 1e-7
 
 # (point, returns) -> the log likelihood and its gradient
 Likelihood = Callable[[Floats, Floats], tuple[float, Floats]]
+
+
+def by_differences(scores: Callable[[Floats, Floats], Floats]) -> Likelihood:
+    """From a function that gives the log likelihoods of several points, the rows of an array, at once."""
+
+    def likelihood(point: Floats, returns: Floats) -> tuple[float, Floats]:
+        values = scores(np.vstack([point, point + _NUDGE * np.eye(len(point))]), returns)
+        return values[0], (values[1:] - values[0]) / _NUDGE
+
+    return likelihood
 
 
 class Summit(NamedTuple):
@@ -44,14 +55,17 @@ class Climber:
             jac=True,
             method="L-BFGS-B",
             bounds=np.column_stack([self.low, self.high]) / self.strides[:, None],
-            options={"maxfun": passes, "maxcor": 30, "ftol": 1e-9, "gtol": 1e-3},
+            options={"maxfun": passes, "maxcor": 30, "maxls": 10, "ftol": 1e-9, "gtol": 1e-3},
         )
+        # Status 1 is the limit on passes. Status 2, no step uphill, is a summit that lies on a kink.
         return Summit(result.x * self.strides, -result.fun / 100, result.status != 1)
 
     def race(
         self, starts: Sequence[Floats], returns: Floats, progress: Callable[[float], None]
     ) -> list[Summit]:
         """Every start climbs a little, and the better half go on. Gives the distinct summits, best first."""
+        if len(starts) == 1:
+            return [self.climb(starts[0], returns)]
         heats = []
         for start in starts:
             heats.append(self.climb(start, returns, HEAT_PASSES))

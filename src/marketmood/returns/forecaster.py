@@ -24,7 +24,9 @@ _BLOCK_COMPONENTS = 2**18
 
 def typical_move(returns: Floats) -> float:
     """A standard deviation that neither zeros nor outliers disturb. Models are fitted in this unit."""
-    return float(1.4826 * np.median(np.abs(returns[returns != 0])))
+    median, large = np.quantile(np.abs(returns[returns != 0]), [0.5, 0.95])
+    # The second term matters where most moves are only the rounding of adjusted prices.
+    return float(max(1.4826 * median, 0.05 * large))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -50,18 +49,18 @@ class Study:
     def __init__(
         self, prices: Any, train: float = 0.8, *, seed: int = 0, progress: Progress | None = None
     ) -> None:
-        if not isinstance(train, Real) or not 0 < train < 1:
+        if not isinstance(train, float | np.floating) or not 0 < train < 1:
             raise InputError(f"train should be a share between 0 and 1, such as 0.8, not {train!r}")
-        if not isinstance(seed, Integral) or seed < 0:
+        if not isinstance(seed, int | np.integer) or seed < 0:
             raise InputError(f"seed should be a whole number, 0 or more, not {seed!r}")
         values, index = as_prices(prices, at_least=2), index_of(prices)
-        self.returns = percent_returns(values)
-        self.index = (pd.RangeIndex(len(values)) if index is None else index)[1:]
+        self.returns: Floats = percent_returns(values)
+        self.index: pd.Index = (pd.RangeIndex(len(values)) if index is None else index)[1:]
         # The number of train returns. Rounding first keeps 0.7 of 90 at 63.
-        self.split = min(int(round(train * len(self.returns), 6)), len(self.returns) - 1)
+        self.split: int = min(int(round(train * len(self.returns), 6)), len(self.returns) - 1)
         _check_train(self.returns[: self.split], len(values), train)
-        self.seed = int(seed)
-        self._progress = progress or (lambda task, share: None)
+        self.seed: int = int(seed)
+        self._progress: Progress = progress or (lambda task, share: None)
         self._parts: dict[tuple[str, str], Part] = {}
 
     def fit(self, model: str, /, **options: Any) -> Part:
@@ -135,7 +134,7 @@ class Forecast:
     def predictive(self, step: int) -> Predictive:
         """The forecast behind row `step` of the table; 0 is the first held-out step and -1 the last."""
         rows = len(self.table)
-        if not isinstance(step, Integral) or not -rows <= step < rows:
+        if not isinstance(step, int | np.integer) or not -rows <= step < rows:
             raise InputError(f"step should be a row of the held-out part, 0 to {rows - 1:,}, not {step!r}")
         step %= rows
         belief = deepcopy(self._at_split)
@@ -152,9 +151,11 @@ class Forecast:
 
     def outlook(self, horizons: Sequence[int] = (1, 5, 20), paths: int = 20_000) -> dict[int, Outlook]:
         """The cumulative return past the last price, by horizon: exact for one step, simulated for more."""
-        if not len(horizons) or not all(isinstance(steps, Integral) and steps >= 1 for steps in horizons):
+        if not len(horizons) or not all(
+            isinstance(steps, int | np.integer) and steps >= 1 for steps in horizons
+        ):
             raise InputError(f"horizons should be whole numbers of steps, 1 or more, not {horizons!r}")
-        if not isinstance(paths, Integral) or paths < 100:
+        if not isinstance(paths, int | np.integer) or paths < 100:
             raise InputError(f"paths should be a whole number, 100 or more, not {paths!r}")
         longest = max(horizons)
         if paths * longest > MAX_SIMULATED_RETURNS:

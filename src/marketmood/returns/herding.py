@@ -2,17 +2,16 @@
 
 A point of the search is (log alpha, log herding, log beta, log sqrt(a0), a1), with returns in typical moves.
 The filter's lanes give the value and every forward difference in one pass. Starts compete with a1 held at
-0, where a pass is several times cheaper, and a1 is then set free from each summit that they found.
+0, where a pass is several times cheaper, and a1 is then set free from each summit where that helps.
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
 from marketmood.arrays import Floats
 from marketmood.config.herding_options import HerdingOptions
-from marketmood.returns.climbing import SCREENING_RETURNS, Climber
+from marketmood.returns.climbing import SCREENING_RETURNS, Climber, Summit, by_differences
 from marketmood.returns.forecaster import (
     NOISE_FLOOR,
     Estimate,
@@ -25,7 +24,8 @@ from marketmood.returns.forecaster import (
 from marketmood.returns.herding_filter import HerdingFilter
 
 _BOX = [(-14, -0.7, 1), (-9, 0, 0.5), (-6, 5, 0.15), (math.log(NOISE_FLOOR), 7, 0.15), (0, 0.99, 0.1)]
-_NUDGE = 1e-6
+_PROBES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75)
+_WORTH_IT = 0.5  # a smaller gain in log likelihood is within one standard error of a1 = 0
 _SEARCH_TOLERANCE = 1e-12
 
 
@@ -34,20 +34,33 @@ class Herding(HerdingOptions, Forecaster):
         unit = typical_move(train.returns)
         returns = train.latest(self.window) / unit
         recent = returns[-SCREENING_RETURNS:]
-        likelihood = partial(_likelihood, self.agents)
+        likelihood = by_differences(self._scores)
         steady, free = Climber(likelihood, _BOX[:-1]), Climber(likelihood, _BOX)
 
-        summits = steady.race(self._starts(train.rng), recent, lambda share: train.progress(0.4 * share))
-        starts = [np.append(summit.point, 0.2) for summit in summits[:3]]
-        best = free.race(starts, recent, lambda share: train.progress(0.4 + 0.4 * share))[0]
-        if summits[0].height > best.height:
-            best = summits[0]._replace(point=np.append(summits[0].point, 0.0))
+        summits = steady.race(self._starts(train.rng), recent, lambda share: train.progress(0.4 * share))[:3]
+        starts = [start for summit in summits if (start := self._released(summit, recent)) is not None]
+        freed = free.race(starts, recent, lambda share: train.progress(0.4 + 0.4 * share)) if starts else []
+        best = max(summits + freed, key=lambda summit: summit.height)
         if len(returns) > len(recent):
-            best = free.climb(best.point, returns)
-        return Estimate(_parameters(best.point, unit), best.converged, steady.passes + free.passes)
+            best = (free if len(best.point) == len(_BOX) else steady).climb(best.point, returns)
+        passes = steady.passes + len(summits) + free.passes
+        return Estimate(_parameters(best.point, unit), best.converged, passes)
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
         return HerdingFilter(self.agents, [parameters])
+
+    def _scores(self, points: Floats, returns: Floats) -> Floats:
+        belief = HerdingFilter(self.agents, [_parameters(point) for point in points], _SEARCH_TOLERANCE)
+        return belief.absorb(returns)[0].sum(axis=0)[: len(points)]
+
+    def _released(self, summit: Summit, returns: Floats) -> Floats | None:
+        """The summit with the most promising a1 and the same mean noise, or None if no a1 is of any use."""
+        points = np.array(
+            [[*summit.point[:3], summit.point[3] + 0.5 * math.log(1 - a1), a1] for a1 in _PROBES]
+        )
+        points[:, 3] = np.maximum(points[:, 3], math.log(NOISE_FLOOR))
+        scores = self._scores(points, returns)
+        return points[scores.argmax()] if scores.max() > summit.height * len(returns) + _WORTH_IT else None
 
     def _starts(self, rng: np.random.Generator) -> list[Floats]:
         """A Latin hypercube over the chain's speed, with a beta that keeps the returns' size about right."""
@@ -62,9 +75,3 @@ def _parameters(point: Floats, unit: float = 1.0) -> Parameters:
     alpha, herding, beta, noise = np.exp(point[:4]).tolist()
     a1 = float(point[4]) if len(point) > 4 else 0.0
     return {"alpha": alpha, "herding": herding, "beta": beta * unit, "a0": (noise * unit) ** 2, "a1": a1}
-
-
-def _likelihood(agents: int, point: Floats, returns: Floats) -> tuple[float, Floats]:
-    sets = [_parameters(each) for each in (point, *(point + _NUDGE * np.eye(len(point))))]
-    scores = HerdingFilter(agents, sets, _SEARCH_TOLERANCE).absorb(returns)[0]
-    return scores[:, 0].sum(), (scores[:, 1 : len(sets)] - scores[:, :1]).sum(axis=0) / _NUDGE

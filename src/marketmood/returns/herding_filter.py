@@ -28,7 +28,7 @@ from marketmood.regimes.markov_lanes import (
 )
 from marketmood.returns.forecaster import Filter, Parameters, Steps
 from marketmood.returns.herding_chain import draw, transition_matrix
-from marketmood.returns.lane_math import FUSED, LOG_2, any_above, exp, log, maximum
+from marketmood.returns.lane_math import FUSED, LOG_2, any_above, clip, exp, log, maximum
 from marketmood.returns.predictive import Predictive
 
 _LOG_ROOT_2_PI = 0.5 * math.log(2 * math.pi)
@@ -88,7 +88,7 @@ def _forward(
                 error = returns[t] - beta * float(k - agents)
                 for j in range(rows):
                     exponent = _log_emission(notes, j, error) - shift
-                    store(notes, _EMISSION, j, exp(where_above(exponent, 600.0, 600.0, exponent)))
+                    store(notes, _EMISSION, j, exp(clip(exponent, -400.0, 600.0)))
                 row, added = 0 if merge else count, zero
                 if row == count:
                     for b in range(agents + 1):

@@ -35,7 +35,7 @@ _BOX = [
     (math.log(NOISE_FLOOR), 7, 0.15),  # log sigma
     (-50, 50, 0.1),  # mu
     (-8, 8, 0.7),  # gamma
-    (1 / 100, 1 / 2.1, 0.1),  # 1 / dof
+    (1 / 50, 1 / 2.1, 0.1),  # 1 / dof
     (0, 1, 0.5),  # priced_in
 ]
 # (herding, gamma) of the first starts: falls raise the volatility or rises do, in a slow or a fast crowd.

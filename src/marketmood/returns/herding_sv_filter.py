@@ -121,15 +121,12 @@ class CellFilter(Filter):
     def log_likelihood(self, returns: Floats) -> tuple[float, Cells]:
         """With its derivatives by each cell's log chance, location and log scale, and by the dof."""
         beliefs, evidence = self._absorb(returns)
-        futures, partial, decays = (
-            lane_array(2, self.blocks_across),
-            lane_array(1, self.states),
-            lane_array(1, 1),
-        )
+        futures = lane_array(2, self.blocks_across)
+        partial, decays = lane_array(1, self.states), lane_array(1, 1)
         futures += 1
-        sums = [lane_array(self.states, self.blocks_across) for _ in range(3)]
-        _backward(returns, *self.tables, beliefs, evidence, futures, partial, *sums, decays)
-        visits, pulls, strains = map(self._from_lanes, sums)
+        visits, pulls, strains = (lane_array(self.states, self.blocks_across) for _ in range(3))
+        _backward(returns, *self.tables, beliefs, evidence, futures, partial, visits, pulls, strains, decays)
+        visits, pulls, strains = map(self._from_lanes, (visits, pulls, strains))
         dof, steps = self.cells.dof, len(returns)
         by_scale = (dof + 1) * strains - visits
         by_dof = steps * (digamma((dof + 1) / 2) - digamma(dof / 2)) - decays.sum() + by_scale.sum() / dof

@@ -1,13 +1,13 @@
-"""exp and log on eight lanes at once, good to about 1e-14. The C library's take one number at a time."""
+"""exp and log of a float or of eight lanes, good to about 1e-14. The C library's cannot take lanes."""
 
 import math
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
-from marketmood.regimes.markov_lanes import LANES, split_exponent, where_above
+from marketmood.regimes.markov_lanes import LANES, intrinsic, split_exponent, where_above
 
 FUSED = {"contract"}  # the only liberty that kernels take with arithmetic: fused multiply-adds
 LOG_2 = math.log(2)
@@ -16,13 +16,13 @@ _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
 _ATANH_SERIES = tuple(2 / power for power in range(17, 0, -2))
 # Adding this rounds to a whole number, and leaves that number's biased exponent in the lowest bits.
 _ROUNDER = 1.5 * 2**52 + 1023
-_WHOLE = ir.VectorType(ir.IntType(64), LANES)
 
 
 @intrinsic
 def _low_bits_as_exponent(typing: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        shifted = builder.shl(builder.bitcast(arguments[0], _WHOLE), _WHOLE(52))
+        whole = ir.IntType(64) if value == types.float64 else ir.VectorType(ir.IntType(64), LANES)
+        shifted = builder.shl(builder.bitcast(arguments[0], whole), whole(52))
         return builder.bitcast(shifted, arguments[0].type)
 
     return value(value), generate
@@ -64,3 +64,8 @@ def log(x: Any) -> Any:
 @register_jitable(forceinline=True)
 def maximum(a: Any, b: Any) -> Any:
     return where_above(a - b, 0.0, a, b)
+
+
+@register_jitable(forceinline=True)
+def clip(x: Any, low: float, high: float) -> Any:
+    return where_above(x, high, high, where_above(x, low, x, low))
