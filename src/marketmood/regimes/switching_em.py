@@ -23,7 +23,7 @@ DOFS = (3, 5, 7, 9, 13, 19, 31, 61)
 BLOCK = 1024
 _POWER_BITS = 5
 # Rows of the table of numbers that each lane has one of. The bits of the density's power follow them.
-_DOF, _HEIGHT, _POOLING, _PRIOR, _LIKELIHOOD, _EVIDENCE, _SETTLED, _BITS = range(8)
+_DOF, _HEIGHT, _POOLING, _REACH, _PRIOR, _LIKELIHOOD, _EVIDENCE, _SETTLED, _BITS = range(9)
 
 
 class Candidate(NamedTuple):
@@ -99,7 +99,8 @@ def _pack(group: Sequence[Candidate]) -> tuple[Floats, ...]:
         prior[..., lane], log_constant = drift_prior(each.form, states)
         bits = [(each.dof + 1) // 2 >> bit & 1 for bit in range(_POWER_BITS)]
         height = np.exp(log_height(each.dof))
-        numbers[:, 0, lane] = each.dof, height, each.form.pooling, log_constant, -np.inf, -np.inf, 0, *bits
+        form = each.form.pooling, each.form.reach, log_constant
+        numbers[:, 0, lane] = each.dof, height, *form, -np.inf, -np.inf, 0, *bits
     return mean, scale, transition, prior, numbers
 
 
@@ -151,7 +152,9 @@ def _run(
             evidence = total[0, 0, lane] + numbers[_PRIOR, 0, lane]
             evidence += update_drift(sums, prior, scale, numbers[_DOF, 0, lane], lane, mean, system)
             evidence += update_scale(sums, numbers[_POOLING, 0, lane], lane, scale)
-            evidence += update_transition(counts, shrinkage, lane, transition, system)
+            evidence += update_transition(
+                counts, shrinkage, numbers[_REACH, 0, lane], lane, transition, system
+            )
             change = abs(total[0, 0, lane] - numbers[_LIKELIHOOD, 0, lane])
             numbers[_LIKELIHOOD, 0, lane], numbers[_EVIDENCE, 0, lane] = total[0, 0, lane], evidence
             numbers[_SETTLED, 0, lane] = change < tolerance

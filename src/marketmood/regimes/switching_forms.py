@@ -25,6 +25,7 @@ class Form(NamedTuple):
     reversion: float  # standard deviation of the reversion
     log_odds: float  # of the form itself: a freer one must earn its place
     pooling: float  # steps' worth of the common noise scale in each state's
+    reach: float = 1.0  # prior odds of a switch to one state further off
 
     @property
     def even(self) -> bool:
@@ -38,7 +39,7 @@ class Form(NamedTuple):
 CENTRED = Form(0.04, 2.0, 0.02, 0.1, 0.0, SHARED)  # evenly spaced about the first price
 EVEN = Form(3.0, 2.0, 0.02, 0.1, -2.0, SHARED)
 FREE = Form(3.0, 2.0, 1.0, 0.1, -2.0, SHARED)
-VOLATILITY = Form(100.0, 0.0, 0.1, _NOTHING, 0.0, 0.5)
+VOLATILITY = Form(100.0, 0.0, 0.1, _NOTHING, 0.0, 0.5, reach=0.2)
 
 
 def sentiment_forms(levels: str, noise: str) -> list[Form]:

@@ -4,6 +4,9 @@
 
 `noise[t]` is near 1 and follows slow changes in the size of earlier returns. An unchanged price is taken as
 no observation, and so is the first price.
+
+In the volatility form the top state is open-ended: its scale rises to that of the latest returns whenever
+they are larger. The next crisis may be worse than any that the fit has seen.
 """
 
 from typing import NamedTuple
@@ -15,8 +18,10 @@ from marketmood.config.switching_options import InferenceOptions
 from marketmood.regimes import markov
 from marketmood.regimes.method import Method, Parameters
 from marketmood.regimes.switching_em import Candidate, log_height
-from marketmood.regimes.switching_forms import SHARED
-from marketmood.regimes.switching_series import Gauge, rows
+from marketmood.regimes.switching_forms import SHARED, VOLATILITY
+from marketmood.regimes.switching_series import Gauge, rows, tracked_noise
+
+_SURGE_RATE = 0.06  # RiskMetrics' weight for the newest return
 
 
 class Predictive(NamedTuple):
@@ -63,6 +68,7 @@ def parameters_of(candidate: Candidate, gauge: Gauge, order: Ints) -> Parameters
         "dof": candidate.dof,
         "even_levels": candidate.form.even,
         "shared_noise": candidate.form.pooling == SHARED,
+        "open_ended": candidate.form == VOLATILITY and len(order) > 1,
         **gauge._asdict(),
     }
 
@@ -99,7 +105,12 @@ def _next_returns(parameters: Parameters, prices: Floats) -> tuple[Floats, Float
     gauge = Gauge(*(float(parameters[name]) for name in Gauge._fields))
     move, level, noise = rows(prices, gauge)
     locations = 100 * parameters["drift"][:, None] - 100 * gauge.unit * parameters["reversion"] * level
-    return 100 * gauge.unit * move, locations, 100 * parameters["scale"][:, None] * noise
+    scales = 100 * parameters["scale"][:, None] * noise
+    if parameters["open_ended"]:
+        # The mean jolt of unit noise: exact for a Gaussian, and close for these tails.
+        jolt = 2 / np.sqrt(np.pi) * np.exp(1 / parameters["dof"])
+        scales[-1] = np.maximum(scales[-1], 100 * gauge.unit / jolt * tracked_noise(move, 1.0, _SURGE_RATE))
+    return 100 * gauge.unit * move, locations, scales
 
 
 def _chain(

@@ -38,7 +38,9 @@ def search(series: Series, states: int, options: SwitchingOptions) -> Candidate:
         ranked = short_round(rearrangements(sample, before, plain))
         if ranked[0].log_likelihood < before.log_likelihood + 5:
             break
-    dof = short_round(with_each_dof(ranked[0]), 2)[0].dof
+    # Under one shared scale, differences between the states' noise would pass for heavy tails.
+    loosest = ranked[0]._replace(form=ranked[0].form._replace(pooling=forms[-1].pooling))
+    dof = short_round(with_each_dof(loosest), 3)[0].dof
     leaders = [
         next((each for each in ranked if each.form == form), ranked[0]._replace(form=form)) for form in plain
     ]

@@ -65,9 +65,15 @@ def rows(prices: Floats, gauge: Gauge) -> tuple[Floats, Floats, Floats]:
     """The T - 1 moves; and the T levels and noises that are known once each price is."""
     log_prices = np.log(prices)
     move = np.diff(log_prices) / gauge.unit
-    noise = np.empty(len(prices))
-    _track_noise(move, gauge.first_noise, gauge.noise_rate, noise)
-    return move, (log_prices - gauge.reference) / gauge.unit, noise
+    level = (log_prices - gauge.reference) / gauge.unit
+    return move, level, tracked_noise(move, gauge.first_noise, gauge.noise_rate)
+
+
+def tracked_noise(move: Floats, first: float, rate: float) -> Floats:
+    """An exponentially weighted mean of the jolts from one move to the next: `first`, then one per move."""
+    noise = np.empty(len(move) + 1)
+    _track_noise(move, first, rate, noise)
+    return noise
 
 
 def training_series(prices: Floats, gauge: Gauge) -> Series:

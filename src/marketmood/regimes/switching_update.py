@@ -88,11 +88,14 @@ def update_scale(sums: Floats, pooling: float, lane: int, scale: Floats) -> floa
 
 
 @kernel(_nrt=False)
-def update_transition(counts: Floats, shrinkage: float, lane: int, transition: Floats, work: Floats) -> float:
+def update_transition(
+    counts: Floats, shrinkage: float, reach: float, lane: int, transition: Floats, work: Floats
+) -> float:
     """The posterior mean of the matrix. `work` is (K, 2) of scratch.
 
     Exit rates have a beta prior about their common value, worth either `shrinkage` exits or one; the two are
-    averaged by their evidence. Where an exit leads has a flat Dirichlet prior.
+    averaged by their evidence. Where an exit leads has a Dirichlet prior worth one exit to each neighbouring
+    state, and `reach` times less with each state further away.
     """
     states = counts.shape[0]
     if states == 1:
@@ -116,14 +119,18 @@ def update_transition(counts: Floats, shrinkage: float, lane: int, transition: F
         exits, visits = work[i, 0], work[i, 0] + work[i, 1]
         leave = tight * (exits + shrinkage) / (visits + shrinkage * (1 + odds))
         leave += (1 - tight) * (exits + loose) / (visits + loose * (1 + odds))
-        occam += lgamma(states - 1.0) - lgamma(states - 1.0 + exits)
+        imagined = -1 / reach
+        for j in range(states):
+            imagined += reach ** (abs(i - j) - 1)
+        occam += lgamma(imagined) - lgamma(imagined + exits)
         for j in range(states):
             count = counts[i, j, lane]
             if j == i:
                 transition[i, j, lane] = 1 - leave
             else:
-                transition[i, j, lane] = leave * (count + 1) / (exits + states - 1)
-                occam += lgamma(count + 1)
+                extra = reach ** (abs(i - j) - 1)
+                transition[i, j, lane] = leave * (count + extra) / (exits + imagined)
+                occam += lgamma(count + extra) - lgamma(extra)
             occam -= count * log(transition[i, j, lane])
     return occam
 

@@ -75,8 +75,8 @@ def _history_blocks(found: Regimes) -> list[Block]:
     if found.refitted:
         heading, title = "Walk-forward history", "Walk-forward: what was known at the time"
         caption = (
-            "Each row's regime comes from the prices up to it, by a model that was chosen and fitted on "
-            f"earlier prices alone ({len(found.refits)} fits in all). The rows before the first fit are blank."
+            "Each row's regime comes from the prices up to it, by a model chosen and fitted on "
+            f"earlier prices alone ({len(found.refits)} fits in all). Rows before the first fit are blank."
         )
     else:
         heading, title = "History", "The saved model, given the prices up to each row"
