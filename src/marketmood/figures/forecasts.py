@@ -20,7 +20,7 @@ MAX_POINTS = 2_000
 @house_style()
 def score_comparison(scores: pd.DataFrame) -> Figure:
     """Each model's gain in log density over the reference, with its 95% interval."""
-    figure = Figure(figsize=(WIDTH, 1.0 + 0.27 * len(scores)))
+    figure = Figure(figsize=(WIDTH, 1.2 + 0.25 * len(scores)))
     axes = figure.subplots()
     axes.axvline(0, color=INK, linewidth=0.7)
     for is_baseline, rows in scores.reset_index(drop=True).groupby("is_baseline"):
@@ -31,7 +31,7 @@ def score_comparison(scores: pd.DataFrame) -> Figure:
     axes.set_ylim(len(scores) - 0.5, -0.5)
     reference = label_of(scores["reference"].iloc[0])
     axes.set_xlabel(f"Held-out log density per step, minus that of {reference} (higher is better)")
-    axes.legend(loc="upper left")
+    figure.legend(loc="outside upper center", ncols=2)
     return figure
 
 

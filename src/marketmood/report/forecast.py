@@ -45,12 +45,14 @@ def record_blocks(record: Record, held_out: HeldOut, prefix: str = "") -> list[B
 
 def outlook_blocks(outlook: OutlookTables, record: Record, prices: pd.Series) -> list[Block]:
     best = record.scores["model"].iloc[0]
+    horizons = outlook.risk["horizon"].unique()
     return [
         Heading("Outlook"),
         Text(
             f"From the last price, {prices.iloc[-1]:,.8g}. A step is one row of the file. Returns and losses "
             "are in percent, as 100 × log(price ratio). One step ahead is exact, and longer horizons are "
-            "simulated. The held-out record tests one step ahead only."
+            "simulated. Parameters are those fitted on the train part, so these are the very models that the "
+            "held-out record tests, though it tests one step ahead only."
         ),
         Picture(
             render(outlook_fan(prices, outlook.quantiles, best)),
@@ -58,16 +60,13 @@ def outlook_blocks(outlook: OutlookTables, record: Record, prices: pd.Series) ->
         ),
         Picture(
             render(outlook_densities(outlook.densities, _featured(record))),
-            "The density of the total return, from the challengers and the best baseline.",
+            "The density of the total return, leaving out all baselines but the best.",
         ),
-        *(
-            Table(
-                outlook_table(outlook, record, horizon),
-                f"{steps_ahead(horizon)}. The value at risk (VaR) is the loss that is exceeded with the "
-                "stated chance, and the expected shortfall (ES) is the mean loss when it is.",
-            )
-            for horizon in outlook.risk["horizon"].unique()
+        Text(
+            "The value at risk (VaR) is the loss that is exceeded with the stated chance. The expected "
+            "shortfall (ES) is the mean loss when that happens. Models are in order of held-out score."
         ),
+        *(Table(outlook_table(outlook, record, steps), steps_ahead(steps)) for steps in horizons),
     ]
 
 

@@ -8,6 +8,7 @@ from marketmood.scoring.forecasts import Record, label_of
 from marketmood.scoring.forecasts_significance import SIGNIFICANCE
 
 FEW_STEPS = 250
+MANY_ZEROS = 0.1
 
 
 def verdict(record: Record) -> list[str]:
@@ -19,6 +20,11 @@ def verdict(record: Record) -> list[str]:
     sentences += [_risk(record), _direction(record.directions)]
     if (steps := record.scores["steps"].iloc[0]) < FEW_STEPS:
         sentences.append(f"With only {steps} held-out steps, these tests can detect little.")
+    if (still := 1 - record.directions["moves"].iloc[0] / steps) > MANY_ZEROS:
+        sentences.append(
+            f"The price stood still in {still:.0%} of the held-out steps. That rewards a sharp peak at "
+            "zero and upsets calibration, whatever a model knows; less frequent prices give a fairer test."
+        )
     return sentences
 
 
@@ -40,12 +46,17 @@ def _headline(record: Record) -> str:
     if winners:
         verb = "beats" if len(winners) == 1 else "beat"
         return f"{_names(winners)} {verb} every baseline significantly. {lead}."
-    own = pairs[pairs["model"] == best["model"]]
-    if won[own.index[0]]:
+    test = pairs.iloc[0]  # the best model against the best baseline
+    if won.iloc[0]:
         lead += ", but its gain over another baseline is not significant"
+    elif test["p_value"] < SIGNIFICANCE:
+        lead += (
+            f". That gain is significant on its own (p = {test['p_value']:.2g}), but not significant once "
+            f"all {len(pairs)} comparisons are allowed for (p = {test['adjusted_p_value']:.2g})"
+        )
     else:
-        lead += f", but that gain is not significant (adjusted p = {p_text(own['adjusted_p_value'].iloc[0])})"
-    return f"Nothing beats the simple baselines by more than chance. {lead}."
+        lead += f", but that gain is not significant (p = {test['p_value']:.2g})"
+    return f"Nothing beats all the simple baselines significantly. {lead}."
 
 
 def _challenger(model: str, pairs: pd.DataFrame) -> str:
@@ -65,8 +76,8 @@ def _risk(record: Record) -> str:
     parts = []
     for row in record.coverage[record.coverage["model"] == model].itertuples():
         wrong = "too many" if row.rate > row.level else "too few"
-        finding = wrong if row.coverage_p_value < SIGNIFICANCE else "within chance"
-        finding += ", and clustered" if row.independence_p_value < SIGNIFICANCE else ""
+        finding = wrong if row.coverage_p_value < SIGNIFICANCE else "a plausible count"
+        finding += ", though not independent" if row.independence_p_value < SIGNIFICANCE else ""
         parts.append(f"{row.breaches:,} at {row.level:.0%} ({row.expected:,.1f} expected: {finding})")
     return f"Breaches of the value at risk from {label_of(model)}: {' and '.join(parts)}."
 
