@@ -42,6 +42,7 @@ class Even(mm.Method):
         ({"method": "majority"}, "pass labels="),
         ({"method": "majority", "labels": LABELS[1:]}, "one state for each of 50 prices"),
         ({"method": "majority", "labels": LABELS - 1}, r"states from 0 \(the most bullish\) to 2"),
+        ({"method": "majority", "labels": LABELS / 2}, "states from 0"),
         ({"method": "majority", "labels": ["up"] * 50}, "states from 0"),
         ({"method": "majority", "labels": LABELS, "transition": np.eye(2)}, r"shape \(3, 3\)"),
         ({"method": "majority", "labels": LABELS, "transition": [[1], [0, 1]]}, "table of numbers"),

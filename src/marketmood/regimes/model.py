@@ -191,7 +191,8 @@ def _path(given: Any, steps: int, states: int, what: str) -> Ints:
     values = np.asarray(given)
     if values.shape != (steps,):
         raise InputError(f"{what} should give one state for each of {steps:,} prices, not {values.shape}")
-    if values.dtype.kind not in "biuf" or not np.isin(values, np.arange(states)).all():
+    whole = values.dtype.kind in "biu" or (values.dtype.kind == "f" and (values == values.round()).all())
+    if not (whole and values.min() >= 0 and values.max() < states):
         raise InputError(f"{what} should give states from 0 (the most bullish) to {states - 1}")
     return values.astype(np.int64)
 

@@ -101,7 +101,7 @@ def stack_size(options: PaperRnnOptions, sample: Sample) -> int:
     work = 4 * rows * (2 * options.hidden + 2 * options.bins + 6 * sample.states)
     size = work + 16 * options.hidden * (options.hidden + options.bins) + 32 * len(sample.prices)
     check_memory("paper_rnn", size)
-    cached = CACHE_BYTES // (4 * options.hidden**2) if options.accelerator == "cpu" else MAX_STACK
+    cached = CACHE_BYTES // (4 * options.hidden**2) if options.accelerator in ("cpu", "auto") else MAX_STACK
     return max(1, min(cached, STACK_BYTES // size, MAX_STACK))
 
 
