@@ -28,9 +28,8 @@ def network(holders: Path, mentions: Path, threshold: float | None, out: Path | 
     from marketmood.returns.holder_network import load_network
 
     given = {"holders": holders, "documents" if mentions.is_dir() else "counts": mentions}
-    found = load_network(
-        HolderNetworkOptions.parse(given if threshold is None else {**given, "threshold": threshold})
-    )
+    options = HolderNetworkOptions.parse(given if threshold is None else {**given, "threshold": threshold})
+    found = load_network(holders, options.counts or options.document_files(), options.threshold)
 
     from marketmood.figures.herding_network import network_figure
     from marketmood.figures.style import render

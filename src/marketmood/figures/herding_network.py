@@ -35,14 +35,17 @@ def network_figure(nodes: pd.DataFrame, edges: pd.DataFrame, summary: pd.DataFra
     axes.add_collection(LineCollection(list(curves), linewidths=widths, colors=BLUE, alpha=opacity))
     degree = nodes["degree"].to_numpy()
     sizes = (15 + 90 * degree / degree.max()) * min(1, 50 / len(nodes))
-    axes.scatter(*places.T, s=sizes, c=np.where(degree > 0, INK, GREY), linewidths=0, zorder=3)
+    axes.scatter(
+        places[:, 0], places[:, 1], s=sizes, c=np.where(degree > 0, INK, GREY), linewidths=0, zorder=3
+    )
     labelled = len(nodes) <= MOST_LABELS
     for name, angle, place in (
         zip(nodes["holder"], np.degrees(angles), places, strict=True) if labelled else ()
     ):
         left = place[0] < -1e-9
         axes.text(
-            *(1.06 * place),
+            1.06 * place[0],
+            1.06 * place[1],
             name if len(name) <= LONGEST_LABEL else name[: LONGEST_LABEL - 1] + "…",
             rotation=angle + 180 * left,
             rotation_mode="anchor",

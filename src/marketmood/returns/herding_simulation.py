@@ -41,11 +41,13 @@ def simulate_herding(steps: int = 5_000, seed: int = 0, replicate: int = 0, **pa
         raise InputError(
             f"seed and replicate should be whole numbers, 0 or more, not {seed!r}, {replicate!r}"
         )
+    return simulate_process(process, int(steps), seed, replicate)
+
+
+def simulate_process(process: HerdingProcess, steps: int, seed: int, replicate: int) -> HerdingRun:
     rng = stream(seed, replicate, "herding")
     first = int(settled_buyers(process, 1, rng)[0])
-    buyers = _buyers(
-        first, int(steps), process.agents, process.alpha, process.influence * process.degree, rng
-    )
+    buyers = _buyers(first, steps, process.agents, process.alpha, process.influence * process.degree, rng)
     noise = _arch_noise(stream(seed, replicate, "noise").standard_normal(steps), process.a0, process.a1)
     return HerdingRun(process.beta * np.diff(buyers) + noise, buyers)
 

@@ -6,12 +6,12 @@ threshold are discarded. N is the number of holders, connected or not, and D = 2
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from marketmood.arrays import Floats
-from marketmood.config.holder_options import HolderNetworkOptions, document_files
 from marketmood.errors import InputError
 from marketmood.returns.co_mentions import count_co_mentions
 from marketmood.returns.holder_files import read_counts, read_holders
@@ -46,14 +46,12 @@ class HolderNetwork:
         return pd.DataFrame([row])
 
 
-def load_network(options: HolderNetworkOptions) -> HolderNetwork:
-    holders = read_holders(options.holders)
-    if options.documents is not None:
-        counts = count_co_mentions(holders, map(read_text, document_files(options.documents)))
-    else:
-        assert options.counts is not None
-        counts = read_counts(options.counts, holders)
-    return estimate_network(holders, counts, options.threshold)
+def load_network(holder_list: Path, mentions: Path | Sequence[Path], threshold: float) -> HolderNetwork:
+    """`mentions` is a table of counts, or the documents to count co-mentions in."""
+    holders = read_holders(holder_list)
+    if isinstance(mentions, Path):
+        return estimate_network(holders, read_counts(mentions, holders), threshold)
+    return estimate_network(holders, count_co_mentions(holders, map(read_text, mentions)), threshold)
 
 
 def estimate_network(holders: Sequence[Holder], counts: Floats, threshold: float) -> HolderNetwork:

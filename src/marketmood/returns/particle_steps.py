@@ -77,7 +77,7 @@ def _change_minds(cloud: Floats, rules: Rules, seeds: Words, work: Words, change
     for first in range(0, rules.agents, AGENTS_PER_WORD):
         members = min(AGENTS_PER_WORD, rules.agents - first)
         for i in range(size):
-            count = min(max(np.int64(cloud[BUYERS, i]) - first, 0), members)
+            count = min(max(int(cloud[BUYERS, i]) - first, 0), members)
             buyers[i] = (uint64(1) << uint64(count)) - uint64(1)
             switched[i] = 0
         for digit in range(0, PROBABILITY_BITS, _BITS_PER_PASS):

@@ -1,6 +1,9 @@
 """The stylised facts of a series of returns: heavy tails, skew, little memory in sign and much in size."""
 
+from collections.abc import Iterable
+
 import numpy as np
+import pandas as pd
 
 from marketmood.arrays import Floats
 
@@ -21,6 +24,15 @@ def stylised_facts(returns: Floats) -> dict[str, float]:
             "abs_acf_1": _autocorrelation(size, 1),
             "abs_acf_20": _autocorrelation(size, 20),
         }
+
+
+def fact_table(runs: Iterable[Floats]) -> pd.DataFrame:
+    """A row for each fact: its median over the runs and, if there are several, their middle 90%."""
+    facts = pd.DataFrame(map(stylised_facts, runs))
+    table = facts.quantile([0.5, 0.05, 0.95]).T.set_axis(["value", "low", "high"], axis=1)
+    if len(facts) == 1:
+        table[["low", "high"]] = np.nan
+    return table.assign(runs=len(facts)).rename_axis("fact").reset_index()
 
 
 def _hill(size: Floats) -> float:

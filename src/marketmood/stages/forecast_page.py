@@ -1,0 +1,64 @@
+"""Write the page and the step-by-step tables of one series' forecasts."""
+
+from dataclasses import fields
+from pathlib import PurePosixPath
+from typing import Any
+
+import pandas as pd
+
+from marketmood.archive import Archive, Contents
+from marketmood.report import forecast as report
+from marketmood.report.herding import likelihood_blocks, seed_troubles
+from marketmood.report.page import Block, Heading, Text, render_page
+from marketmood.scoring.forecasts import Record
+from marketmood.scoring.forecasts_outlook import OutlookTables
+from marketmood.scoring.forecasts_verdict import verdict
+from marketmood.stages.blocks import store_blocks
+from marketmood.stages.job import Job
+from marketmood.stages.report import picture
+from marketmood.tables import csv_bytes
+
+PAGE = "forecast.html"
+
+
+def run(job: Job) -> Contents:
+    title, prices = job.settings["title"], job.read("prices", "prices.parquet")["price"]
+    with Archive(job.inputs["scores"][0]) as archive:
+        scores = dict(archive)
+    record = Record(**{field.name: scores[f"forecast_{field.name}.parquet"] for field in fields(Record)})
+    held_out, steps = _by_model(scores, "held_out"), scores["summary.json"]["steps"]
+    split = f" Fitted on the first {len(prices) - 1 - steps:,} returns and tested on the last {steps:,}."
+    scored, table = len(record.scores), scores["log_likelihood.parquet"]
+
+    blocks: list[Block] = [
+        Text(f"{title}: {job.read('prices', 'source.json')['account']}{split if steps else ''}"),
+        *report.trouble_blocks(seed_troubles(scores["log_likelihood_seeds.parquet"])),
+        *(report.verdict_blocks(record) if scored else []),
+    ]
+    if job.inputs["figures"] or len(table) > scored:
+        blocks += [
+            Heading("The herding models"),
+            *likelihood_blocks(table),
+            *map(picture, job.inputs["figures"]),
+        ]
+    if scored:
+        names = ("forecast_quantiles", "forecast_risk", "outlook_densities")
+        outlook = OutlookTables(*(scores[f"{name}.parquet"] for name in names))
+        blocks += report.outlook_blocks(outlook, record, prices) if len(outlook.risk) else []
+        blocks += report.record_blocks(record, held_out)
+
+    times = prices.index[1:].astype("str").rename("date" if prices.index.dtype.kind == "M" else "step")
+    buyers = pd.DataFrame(_by_model(scores, "buyers"), times)
+    finding = verdict(record)[0] if scored else "No compared model could be fitted."
+    return store_blocks(blocks) | {
+        PAGE: render_page(f"Forecasts of {title}", blocks),
+        "held_out.csv": report.held_out_csv(held_out) if held_out else "model\n",
+        "buyers.csv": csv_bytes((buyers if buyers.size else buyers[:0]).reset_index(allow_duplicates=True)),
+        "overview.json": {"Series": title, "Finding": finding, "Page": f"{job.settings['folder']}/{PAGE}"},
+    }
+
+
+def _by_model(scores: Contents, folder: str) -> dict[str, Any]:
+    return {
+        PurePosixPath(name).stem: value for name, value in scores.items() if name.startswith(f"{folder}/")
+    }

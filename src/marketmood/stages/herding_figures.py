@@ -1,0 +1,54 @@
+"""Draw the figures of price experiments."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from marketmood.archive import Archive, Contents
+from marketmood.arrays import percent_returns
+from marketmood.figures.herding import buyers_figure, density_figure, split_figure
+from marketmood.figures.herding_network import network_figure
+from marketmood.scoring.forecasts import label_of
+from marketmood.stages.job import Job
+from marketmood.stages.pictures import pictures
+
+
+def split(job: Job) -> Contents:
+    steps = job.read("scores", "summary.json")["steps"]
+    return pictures(split_figure(_returns(job), steps, job.settings["title"]), job)
+
+
+def densities(job: Job) -> Contents:
+    use, models = job.settings["use"], job.read("scores", "summary.json")["models"]
+    labels = {name: _variant(options) for name, options in models.items() if options["use"] == use}
+    if len(set(labels.values())) < len(labels):
+        labels = {name: name for name in labels}
+    curves = job.read("scores", "densities.parquet")
+    title = f"{label_of(use)} on {job.settings['title']}"
+    return pictures(density_figure(curves[curves["model"].isin(labels)], labels, title), job)
+
+
+def buyers(job: Job) -> Contents:
+    with Archive(job.inputs["scores"][0]) as scores:
+        members = {label_of(model): f"buyers/{model}.npy" for model in job.settings["models"]}
+        shares = {label: scores[member] for label, member in members.items() if member in scores}
+        steps = scores["summary.json"]["steps"]
+    return pictures(buyers_figure(_returns(job), shares, steps, job.settings["title"]), job)
+
+
+def network(job: Job) -> Contents:
+    tables = (
+        job.read("network", f"{name}.parquet") for name in ("network_nodes", "network_edges", "network")
+    )
+    return pictures(network_figure(*tables), job)
+
+
+def _returns(job: Job) -> pd.Series:
+    prices = job.read("prices", "prices.parquet")["price"]
+    return pd.Series(percent_returns(prices.to_numpy()), prices.index[1:])
+
+
+def _variant(options: Mapping[str, Any]) -> str:
+    constraint = f", {options['constraint']}" if "constraint" in options else ""
+    return f"Walk variance {options['walk_variance']:g}{constraint}"
