@@ -5,7 +5,8 @@
 Given the returns, the last change in B fixes the last error and so the next variance. The hidden state is
 therefore finite: (last change, B). The belief has a row for each last change, or a single row when a1 = 0.
 A return leaves only a narrow band of changes plausible, and the rest are skipped once a bound shows that
-they hold less than `tolerance` of the belief. B starts uniform, and the error before the first is 0.
+they hold less than `tolerance` of the belief. Only a return that the model holds all but impossible can
+tell the difference. B starts uniform, and the error before the first is 0.
 """
 
 import math
@@ -54,6 +55,7 @@ def _forward(
     update: Floats,  # scratch, the shape of `belief`
     notes: Floats,
     kept: Ints,  # scratch, (2N + 1,): the change behind each row of `update`
+    sources: Ints,  # scratch, (2N + 1,): the rows of `belief` that matter to one change
     rows: int,
     scores: Floats,  # out, (1, T, lanes): log densities
     buyers: Floats,  # out, (T,): the first lane's expected number of buyers
@@ -86,17 +88,20 @@ def _forward(
                 if not any_above(load(notes, _BOUND, k), cutoff):
                     continue
                 error = returns[t] - beta * float(k - agents)
+                feeding = 0
                 for j in range(rows):
-                    exponent = _log_emission(notes, j, error) - shift
-                    store(notes, _EMISSION, j, exp(clip(exponent, -400.0, 600.0)))
+                    exponent = _log_emission(notes, j, error)
+                    if any_above(load(notes, _LOG_MASS, j) + exponent + load(ceilings, 0, k), cutoff):
+                        store(notes, _EMISSION, feeding, exp(clip(exponent - shift, -400.0, 600.0)))
+                        sources[feeding], feeding = j, feeding + 1
                 row, added = 0 if merge else count, zero
                 if row == count:
                     for b in range(agents + 1):
                         store(update, row, b, zero)
                 for b in range(max(0, agents - k), min(agents + 1, changes - k)):
-                    mass = load(notes, _EMISSION, 0) * load(belief, 0, b)
-                    for j in range(1, rows):
-                        mass += load(notes, _EMISSION, j) * load(belief, j, b)
+                    mass = zero
+                    for i in range(feeding):
+                        mass += load(notes, _EMISSION, i) * load(belief, sources[i], b)
                     mass *= load(moves, k, b)
                     store(update, row, b + k - agents, load(update, row, b + k - agents) + mass)
                     added += mass
@@ -154,7 +159,8 @@ class HerdingFilter(Filter):
         self.width = changes if self.merge else changes**2
 
         self.belief, self.update = lane_array(changes, states), lane_array(changes, states)
-        self.notes, self.kept = lane_array(_EMISSION + 1, changes), np.zeros(changes, np.int64)
+        self.notes = lane_array(_EMISSION + 1, changes)
+        self.kept, self.sources = np.zeros(changes, np.int64), np.zeros(changes, np.int64)
         self.rows = 1
         self.belief[0], self.notes[_MASS, 0], self.notes[_VARIANCE, 0] = 1 / states, 1.0, self.noise[0, 1]
 
@@ -162,8 +168,18 @@ class HerdingFilter(Filter):
         """Each return's log density, (T, 8), and the share of buyers after it, (T,)."""
         scores, buyers = np.empty((1, len(returns), LANES)), np.empty(len(returns))
         model = self.moves, self.ceilings, self.noise, self.merge, self.log_tolerance
-        state = self.belief, self.update, self.notes, self.kept, self.rows
-        self.rows = _forward(returns, *model, *state, scores, buyers)
+        self.rows = _forward(
+            returns,
+            *model,
+            self.belief,
+            self.update,
+            self.notes,
+            self.kept,
+            self.sources,
+            self.rows,
+            scores,
+            buyers,
+        )
         return scores[0], np.minimum(buyers / self.agents, 1.0)
 
     def advance(self, returns: Floats, predict: bool) -> Steps:
