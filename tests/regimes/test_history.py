@@ -4,6 +4,7 @@ import pytest
 
 import marketmood as mm
 from marketmood.regimes.history import find_regimes
+from marketmood.regimes.history_statistics import measure
 from marketmood.regimes.history_walk import schedule
 from marketmood.regimes.switching_choice import choose, one_step_forecasts
 
@@ -59,8 +60,6 @@ def test_finds_volatility_regimes_in_the_users_units(found):
 
 
 def test_intervals_cover_the_truth():
-    from marketmood.regimes.history_statistics import measure
-
     covered = []
     for seed in range(1000, 1040):
         values = two_regimes(2000, seed)[0].to_numpy()
@@ -102,6 +101,12 @@ def test_late_2008_is_turbulent_and_known_to_be_at_the_time():
     found = find_regimes(sp500.load()["Adj Close"][:"2009"])
     for table in (found.history, found.hindsight):
         assert (table.set_index("date")["regime"]["2008-10":"2008-11"] == "turbulent").all()
+
+
+def test_the_top_regime_stretches_to_a_crisis_worse_than_any_seen(prices):
+    storm = 8 * np.random.default_rng(1001).standard_normal(200)
+    longer = np.append(prices, prices.iloc[-1] * np.exp(storm.cumsum() / 100))
+    assert np.median(one_step_forecasts(longer, len(prices)).scales[-100:, -1]) == pytest.approx(8, rel=0.25)
 
 
 def test_a_real_crash_is_kept_and_a_bad_tick_is_not(prices, found):

@@ -90,6 +90,15 @@ def test_a_state_that_is_never_visited_stays_empty(visited):
     assert (mm.fit(prices).decode(prices) == states).mean() > 0.97
 
 
+@pytest.mark.parametrize(
+    ("steps", "sentiment", "least"),
+    [(12_000, {"values": [0, 0.17, -0.34], "at": [0.33, 0.66]}, 0.98), (1000, {"stay": [0.3, 0.5]}, 0.78)],
+)
+def test_finds_very_long_and_very_short_states(steps, sentiment, least):
+    run = mm.simulate({"steps": steps}, sentiment, seed=1000)
+    assert (mm.fit(run.prices).decode(run.prices) == run.states).mean() > least
+
+
 def test_a_series_that_stays_neutral_is_called_neutral():
     prices = mm.simulate({"steps": 2000}, 0.0, seed=1000).prices
     assert (mm.fit(prices).decode(prices) == 1).mean() > 0.99

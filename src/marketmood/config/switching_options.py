@@ -33,7 +33,12 @@ class SwitchingOptions(_Emissions):
         description="What sets the states apart: the level that the price moves toward, or the size of "
         "returns. The volatility form orders states from the calmest, and has no levels or noise options.",
     )
-    restarts: int = Field(8, ge=1, le=1024, description="Starting points of the search, in groups of eight.")
+    restarts: int = Field(
+        16,
+        ge=1,
+        le=1024,
+        description="Starting points of the search, rounded up to whole groups of eight. The volatility form uses half as many.",
+    )
     iterations: int = Field(300, ge=1, le=100_000, description="Limit on the EM steps of the last round.")
     tolerance: float = Field(
         1e-5, gt=0, description="EM stops once the log likelihood per step changes by less than this."

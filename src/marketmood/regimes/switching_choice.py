@@ -20,7 +20,6 @@ from marketmood.regimes.switching_series import Series, training_series
 MOST_STATES = 5
 _CHOICE_ROWS = 32_768  # longer series are sampled
 _FIRST_MARGIN = 6.0  # log evidence that regimes need over none
-_NEXT_MARGIN = 1.0  # and that each further state needs
 _LEAST_STAY = 0.5
 _MIXTURE_STEPS = 6
 
@@ -48,7 +47,7 @@ def choose(prices: Floats, form: str = "auto", states: int | None = None, sample
         for trial in _trials(Switching.parse({"form": name, "noise": "shared"}), prices, states):
             trials.append(trial)
             if trial.gain > bar and (trial.persistent or states):
-                best, bar = trial, trial.gain + _NEXT_MARGIN
+                best, bar = trial, _to_beat(trial.gain)
             elif best and trial.gain < bar / 2:
                 break
     method = Switching.parse({"form": best.form if best else "volatility" if form == "auto" else form})
@@ -64,6 +63,11 @@ def one_step_forecasts(prices: Any, train: int) -> Predictive:
     return predictive(choose(values[:train]).fit.parameters, values)
 
 
+def _to_beat(gain: float) -> float:
+    """A larger model must add a hundredth, or a long series would buy a state for every small misfit."""
+    return gain + max(1.0, 0.01 * gain)
+
+
 def _trials(method: Switching, prices: Floats, states: int | None) -> Iterator[Trial]:
     """More and more states, until one more gains nothing."""
     if states == 1:
@@ -74,7 +78,7 @@ def _trials(method: Switching, prices: Floats, states: int | None) -> Iterator[T
         fitted = search(series, count, method)
         gain = fitted.evidence - baseline
         yield Trial(method.form, count, gain, _persists(series, fitted, method))
-        if gain < max(previous + _NEXT_MARGIN, 0):
+        if gain < max(_to_beat(previous), 0):
             return
         previous = gain
 

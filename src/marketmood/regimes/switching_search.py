@@ -9,11 +9,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from marketmood.config.switching_options import SwitchingOptions
-from marketmood.regimes.markov_lanes import LANES
 from marketmood.regimes.switching_em import DOFS, Candidate, improve
 from marketmood.regimes.switching_forms import sentiment_forms
 from marketmood.regimes.switching_series import Series
-from marketmood.regimes.switching_starts import rearrangements, sentiment_starts, volatility_starts
+from marketmood.regimes.switching_starts import idle, rearrangements, sentiment_starts, volatility_starts
 
 SAMPLE_ROWS = 8192
 _ROUND = 10  # EM steps in a short round
@@ -49,8 +48,8 @@ def search(series: Series, states: int, options: SwitchingOptions) -> Candidate:
         for pooling in dict.fromkeys(form.pooling for form in forms)
         for each in leaders
     ]
-    finalists += [ranked[0]._replace(form=form) for form in plain if form != ranked[0].form]
-    return settle(series, [with_dof(each, dof) for each in finalists[:LANES]], options)
+    finalists += [ranked[0]._replace(form=plain[0]), idle(ranked[0], plain[0])]
+    return settle(series, [with_dof(each, dof) for each in finalists], options)
 
 
 def settle(series: Series, finalists: Sequence[Candidate], options: SwitchingOptions) -> Candidate:

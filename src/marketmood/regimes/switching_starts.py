@@ -11,7 +11,9 @@ from marketmood.regimes.switching_forms import VOLATILITY, Form, ladder
 from marketmood.regimes.switching_series import Series
 
 FIRST_DOF = 7
-_WINDOWS = (3, 16)  # steps averaged to see the drift through the noise: short and long-lived states
+# Steps averaged to see a state through the noise, for states from fleeting to long-lived.
+_DRIFT_WINDOWS = (1, 4, 16, 256)
+_SIZE_WINDOWS = (6, 32)
 
 
 def sticky(states: int, leave: float) -> Floats:
@@ -24,16 +26,19 @@ def sticky(states: int, leave: float) -> Floats:
 
 def sentiment_starts(series: Series, states: int, form: Form, restarts: int) -> Iterator[Candidate]:
     """Drifts that span the smoothed returns, under reversions from slow to fast."""
-    count = -(-restarts // LANES) * LANES // len(_WINDOWS)
-    for window in _WINDOWS:
+    count = -(-restarts // LANES) * LANES // len(_DRIFT_WINDOWS)
+    for window in _DRIFT_WINDOWS:
         move, level = _averages(series, window)
         # The reversion at which the spread of levels alone would explain the spread of the drift.
         natural = np.sqrt(max(move.var() - 0.8 / window, 0.01) / max(level.var(), 1.0))
-        transition = sticky(states, 0.5 / window)
+        if window == _DRIFT_WINDOWS[-1]:
+            # In long-lived states the price has come to rest, so there is no drift to go by.
+            natural = 4 / window
+        transition, scale = sticky(states, 0.5 / window), 0.8 if window > 1 else 0.5
         for reversion in np.minimum(natural * 0.15 * 16 ** np.linspace(0, 1, count), 0.5):
             low, high = _range(move + reversion * level)
             drift = (high + low) / 2 + 0.4 * (high - low) * ladder(states)
-            yield Candidate(form, drift, reversion, np.full(states, 0.8), transition, FIRST_DOF)
+            yield Candidate(form, drift, reversion, np.full(states, scale), transition, FIRST_DOF)
 
 
 def rearrangements(series: Series, best: Candidate, forms: Sequence[Form]) -> Iterator[Candidate]:
@@ -42,7 +47,7 @@ def rearrangements(series: Series, best: Candidate, forms: Sequence[Form]) -> It
     drift = np.sort(best.drift)[::-1]
     move, level = _averages(series, 8)
     pushes = np.sort(move + best.reversion * level)[::-1]
-    leave = float(np.clip(1 - best.transition.diagonal().mean(), 0.005, 0.3))
+    leave = float(np.clip(1 - best.transition.diagonal().mean(), 0.001, 0.6))
     fresh = best._replace(transition=sticky(states, leave), scale=np.full(states, best.scale.mean()))
     rung = (drift[0] - drift[-1]) / (states - 1)
     for form in forms:
@@ -50,9 +55,10 @@ def rearrangements(series: Series, best: Candidate, forms: Sequence[Form]) -> It
         if form.centred:
             reach = np.abs(drift).max()
             drifts = [factor * reach * ladder(states) for factor in (0.6, 1, 1.6)]
-            # For a series that never leaves the middle state.
-            idle = form.rung * (states - 1) * ladder(states)
-            yield fresh._replace(form=form, drift=idle, transition=sticky(states, 1e-4))
+            # Among many states, a reversion that is too slow is made up for by switching with the level.
+            yield fresh._replace(
+                form=form, drift=1.1 * reach * ladder(states), reversion=1.5 * best.reversion
+            )
         elif form.even:
             drifts = [drift + rung, drift - rung]
             drifts += [drift[0] + 2 * (drift - drift[0]), drift[-1] + 2 * (drift - drift[-1])]
@@ -62,17 +68,24 @@ def rearrangements(series: Series, best: Candidate, forms: Sequence[Form]) -> It
         yield from (fresh._replace(form=form, drift=each) for each in drifts)
 
 
+def idle(best: Candidate, form: Form) -> Candidate:
+    """For a series that never leaves the middle state."""
+    states = len(best.drift)
+    drift, scale = form.rung * (states - 1) * ladder(states), np.full(states, 0.8)
+    return best._replace(form=form, drift=drift, scale=scale, transition=sticky(states, 1e-4))
+
+
 def volatility_starts(series: Series, states: int, restarts: int) -> Iterator[Candidate]:
     """Scales that span the size of returns over short and long windows."""
     moves = series.move[series.sharpness > 0]
     centre = float(np.median(moves)) if len(moves) else 0.0
     sizes = series._replace(move=np.abs(series.move - centre))
-    count = -(-restarts // LANES) * LANES // len(_WINDOWS)
-    for window in _WINDOWS:
-        low, high = np.log(np.maximum(_range(_averages(sizes, 2 * window)[0]), 0.1))
+    count = -(-restarts // (2 * LANES)) * LANES // len(_SIZE_WINDOWS)
+    for window in _SIZE_WINDOWS:
+        low, high = np.log(np.maximum(_range(_averages(sizes, window)[0]), 0.1))
         for i, stretch in enumerate(np.linspace(0.25, 0.55, count)):
             scale = np.exp((high + low) / 2 - stretch * (high - low + 0.1) * ladder(states))
-            transition = sticky(states, 0.2 / window)
+            transition = sticky(states, 0.4 / window)
             yield Candidate(VOLATILITY, np.full(states, centre), 0.0, scale, transition, (7, 13)[i % 2])
 
 
