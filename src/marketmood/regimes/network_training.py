@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from pytorch_lightning import LightningModule, Trainer
-from pytorch_lightning.accelerators import CUDAAccelerator, MPSAccelerator
+from pytorch_lightning.accelerators import Accelerator, CUDAAccelerator, MPSAccelerator
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 from pytorch_lightning.utilities.seed import isolate_rng
@@ -21,7 +21,11 @@ from threadpoolctl import ThreadpoolController
 from marketmood.config.network_options import NetworkOptions
 from marketmood.errors import InputError
 
-_GPUS = {"cuda": [CUDAAccelerator], "mps": [MPSAccelerator], "gpu": [CUDAAccelerator, MPSAccelerator]}
+_GPUS: dict[str, list[type[Accelerator]]] = {
+    "cuda": [CUDAAccelerator],
+    "mps": [MPSAccelerator],
+    "gpu": [CUDAAccelerator, MPSAccelerator],
+}
 MAX_TRAINING_BYTES = 1 << 30
 
 
