@@ -96,10 +96,12 @@ def forecast(
         "train": train,
         "seed": seed,
     }
+    with _bar(len(results.held_out)) as bar:
+        held_out = report.held_out_csv(results.held_out, bar.update)
     files: dict[str, bytes | str] = {
         **report.outlook_files(outlook),
         **report.record_files(record),
-        "held_out.csv": report.held_out_csv(results.held_out),
+        "held_out.csv": held_out,
         "fits.csv": csv_bytes(pd.DataFrame(results.fits).assign(**origin)),
         PAGE: render_page(f"Forecast of {file.title}", blocks),
     }
@@ -128,7 +130,6 @@ def _run_models(
 ) -> _Results:
     """A model that fails is recorded, and the others go on."""
     import numpy as np
-    from tqdm import tqdm
 
     from marketmood.returns.forecasting import Study
     from marketmood.scoring.forecasts_outlook import fan_horizons
@@ -138,9 +139,7 @@ def _run_models(
         bar.update(0)
 
     study, results = Study(prices, train, seed=seed, progress=show), _Results()
-    layout = "{n_fmt}/{total_fmt} models |{bar:20}| {elapsed} {desc}"
-    bar = tqdm(total=len(models), bar_format=layout, leave=False, miniters=0, disable=None)
-    with bar:
+    with _bar(len(models)) as bar:
         for number, model in enumerate(models, 1):
             if bar.disable:  # a log gets one line for each model
                 click.echo(f"[{number}/{len(models)}] {model}", err=True)
@@ -163,3 +162,10 @@ def _run_models(
     if not results.held_out:
         raise InputError("; ".join(f"{model} {trouble}" for model, trouble in results.troubles.items()))
     return results
+
+
+def _bar(models: int) -> Any:
+    from tqdm import tqdm
+
+    layout = "{n_fmt}/{total_fmt} models |{bar:20}| {elapsed} {desc}"
+    return tqdm(total=models, bar_format=layout, leave=False, miniters=0, disable=None)

@@ -14,7 +14,7 @@ from marketmood.config.forecast_catalog import FORECASTERS
 from marketmood.figures.style import BLUE, GREY, INK, ORANGE, PALETTE, VERMILION, WIDTH, house_style
 from marketmood.scoring.forecasts import RISK_LEVELS, label_of
 
-MAX_POINTS = 2_000
+MAX_POINTS = 2_000  # about one for each pixel
 
 
 @house_style()
@@ -41,11 +41,11 @@ def running_gain(running: pd.DataFrame, models: Sequence[str]) -> Figure:
     figure = Figure(figsize=(WIDTH, 2.8))
     axes = figure.subplots()
     axes.axhline(0, color=INK, linewidth=0.7)
+    places = _place_in_time(axes, pd.Index(running["time"][running["model"] == running["model"].iloc[0]]))
     for model, style in model_styles(models).items():
         rows = running[running["model"] == model]
-        axes.plot(rows["time"], rows["total_gain"], label=label_of(model), **style)
+        axes.plot(places, rows["total_gain"], label=label_of(model), **style)
     axes.set_ylabel(f"Total log density minus\nthat of {label_of(running['reference'].iloc[0])}")
-    time_axis(axes, pd.Index(running["time"]))
     figure.legend(loc="outside upper center", ncols=min(len(models), 4))
     return figure
 
@@ -72,22 +72,18 @@ def calibration_plot(calibration: pd.DataFrame) -> Figure:
 
 @house_style()
 def value_at_risk_plot(held_out: pd.DataFrame, model: str) -> Figure:
-    """One model's held-out returns, with the quantiles that it forecast and their breaches."""
+    """One model's latest held-out returns, with the quantiles that it forecast and their breaches."""
     figure = Figure(figsize=(WIDTH, 3.0))
     axes = figure.subplots()
-    # A long series is drawn as its outline, which looks the same.
-    starts = np.arange(0, len(held_out), -(-len(held_out) // MAX_POINTS))
-    times, returns = held_out.index[starts], held_out["return"].to_numpy()
-    low, high = np.minimum.reduceat(returns, starts), np.maximum.reduceat(returns, starts)
-    axes.vlines(times, np.minimum(low, 0), np.maximum(high, 0), color=GREY, linewidth=0.5, label="Return")
+    shown = held_out.tail(MAX_POINTS)
+    places, returns = _place_in_time(axes, shown.index), shown["return"].to_numpy()
+    axes.vlines(places, 0, returns, color=GREY, linewidth=0.5 if len(shown) > 200 else 1.5, label="Return")
     for (column, level), colour in zip(RISK_LEVELS.items(), (BLUE, ORANGE), strict=True):
-        quantiles = held_out[column].to_numpy()[starts]
-        axes.plot(times, quantiles, color=colour, linewidth=0.9, label=f"{level:.0%} value at risk")
-    breaches = held_out["return"][held_out["return"] < held_out["q01"]]
-    size = 4 if len(breaches) < 100 else 1.5
-    axes.plot(breaches.index, breaches, "v", color=VERMILION, markersize=size, label="Breach at 1%")
-    axes.set(ylabel="Log return (%)", title=label_of(model))
-    time_axis(axes, held_out.index)
+        axes.plot(places, shown[column], color=colour, linewidth=0.9, label=f"{level:.0%} value at risk")
+    breached = returns < shown["q01"].to_numpy()
+    axes.plot(places[breached], returns[breached], "v", color=VERMILION, markersize=4, label="Breach at 1%")
+    part = f": the last {len(shown):,} of {len(held_out):,} steps" if len(shown) < len(held_out) else ""
+    axes.set(ylabel="Log return (%)", title=label_of(model) + part)
     figure.legend(loc="outside lower center", ncols=4)
     return figure
 
@@ -110,3 +106,14 @@ def time_axis(axes: Axes, index: pd.Index) -> None:
         axes.set_xlabel("Date (UTC)" if index.tz else "Date")
     else:
         axes.set_xlabel("Step")
+
+
+def _place_in_time(axes: Axes, index: pd.Index) -> pd.Index:
+    """Label the x axis, and give each step's place on it."""
+    time_axis(axes, index)
+    if not isinstance(index, pd.DatetimeIndex) or index.diff().max() < (index[-1] - index[0]) / 20:
+        return index
+    # Nights and weekends would take up most of the axis, so the steps are spaced evenly.
+    ticks = np.unique(np.linspace(0, len(index) - 1, 6).astype(int))
+    axes.set_xticks(ticks, index[ticks].strftime("%Y-%m-%d" if index.is_normalized else "%Y-%m-%d\n%H:%M"))
+    return pd.RangeIndex(len(index))

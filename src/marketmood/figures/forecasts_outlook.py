@@ -18,7 +18,7 @@ _BANDS = {(0.01, 0.99): "#D3E6F1", (0.05, 0.95): "#A1CBE3", (0.25, 0.75): "#61A8
 def outlook_densities(densities: pd.DataFrame, models: Sequence[str]) -> Figure:
     """One panel per horizon."""
     by_horizon = densities.groupby("horizon")
-    columns = min(by_horizon.ngroups, 3)
+    columns = 2 if by_horizon.ngroups == 4 else min(by_horizon.ngroups, 3)
     rows = -(-by_horizon.ngroups // columns)
     figure = Figure(figsize=(WIDTH, 0.5 + 2.2 * rows))
     panels = figure.subplots(rows, columns, squeeze=False).ravel()

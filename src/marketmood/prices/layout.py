@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate
 
 from marketmood.errors import InputError, suggest
 from marketmood.prices import names
@@ -160,4 +159,7 @@ def _names(header: list[list[str]], kinds: list[Kind], width: int) -> tuple[list
 
 def _unmerged(row: list[str]) -> list[str]:
     """A merged cell gives its text to the first of its columns only."""
-    return list(accumulate(row, lambda left, cell: cell or left))
+    filled: list[str] = []
+    for cell in row:
+        filled.append(cell or (filled[-1] if filled else ""))
+    return filled
