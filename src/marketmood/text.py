@@ -1,4 +1,4 @@
-"""A user's text file, in whichever common encoding it was saved."""
+"""A user's text file: UTF-8, or else what Windows programs save."""
 
 from pathlib import Path
 
@@ -6,11 +6,14 @@ from charset_normalizer import from_path
 
 from marketmood.errors import InputError
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "gb18030", "cp932"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 
 
 def read_text(path: Path) -> str:
-    match = from_path(path, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=1).best()
+    # Names look like noise to the library, so it is given no say: the first encoding that fits is taken.
+    match = from_path(
+        path, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if match is None or "\0" in (text := str(match)):
-        raise InputError(f"{path} is not text; save it as plain text or CSV")
+        raise InputError(f"{path} is not text in a known encoding; save it as UTF-8")
     return text

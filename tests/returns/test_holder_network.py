@@ -66,6 +66,11 @@ def test_holders_as_a_spreadsheet_saves_them(tmp_path, encoding):
     assert read_holders(saved(tmp_path, text, encoding)) == HOLDERS
 
 
+@pytest.mark.parametrize("name", ["拎垂澳咙拎垂澳咙", "Тава Повури", "Ærø Fønd"])
+def test_utf8_is_never_taken_for_another_encoding(tmp_path, name):
+    assert read_holders(saved(tmp_path, f"holder\n{name}\nSociété\n")) == [Holder(name), Holder("Société")]
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -40,7 +40,7 @@ def density_figure(densities: pd.DataFrame, labels: Mapping[str, str], title: st
             for (model, label), colour, line in styles:
                 own = curves[curves["model"] == model]
                 axes.plot(own["return"], own["density"], line, color=colour, label=label)
-            axes.axvline(curves["seen"].iloc[0], color=GREY, linewidth=0.8, label="The return that came")
+            axes.axvline(curves["seen"].iloc[0], color=GREY, linewidth=0.8, label="Observed")
             axes.margins(x=0)
         column[0].set_title(f"Test step {step:,}")
         column[1].set_xlabel("Log return (%)")
@@ -48,7 +48,7 @@ def density_figure(densities: pd.DataFrame, labels: Mapping[str, str], title: st
     panels[0, 0].set(ylabel="Density", ylim=(0, 1.05 * peak))
     panels[1, 0].set(ylabel="Density, log scale", yscale="log", ylim=(1e-4 * peak, 1.5 * peak))
     plain_ticks(panels[1, 0].yaxis)
-    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure
 
 
@@ -88,5 +88,6 @@ def _mark_split(panels: list[Axes], index: pd.Index, test_steps: int) -> None:
     for axes in panels:
         axes.axvline(at, color=INK, linestyle=":")
     for text, side, offset in (("Train", "right", -4), ("Test", "left", 4)):
-        place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
-        panels[0].annotate(text, (at, 1), (offset, 0), ha=side, va="top", **place)
+        panels[0].annotate(
+            text, (at, 1), (offset, 0), ("data", "axes fraction"), "offset points", ha=side, va="top"
+        )

@@ -43,8 +43,8 @@ def plan_paper_figures(
             f"The filtered share of buyers in {title}, given the returns up to each step. It is a hidden "
             "state of the model, and no measurement of real investors."
         )
-        settings, needs = {"title": title, "models": herds}, {"prices": prices, "scores": scores}
-        figures.append(plan.figure(f"{name}_buyers", f"{DRAW}:buyers", settings, needs, caption))
+        panels, needs = {"title": title, "models": herds}, {"prices": prices, "scores": scores}
+        figures.append(plan.figure(f"{name}_buyers", f"{DRAW}:buyers", panels, needs, caption))
     return figures
 
 

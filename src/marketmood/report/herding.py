@@ -26,8 +26,7 @@ def likelihood_blocks(table: pd.DataFrame) -> list[Block]:
 
     filters = table["walk_variance"].notna()
     columns = {
-        "Model": table["use"].where(filters, table["model"]).map(label_of),
-        "Name in the config": table["model"],
+        "Model": table["model"].map(label_of),
         "Walk variance": shown("walk_variance", "{:g}"),
         "Constraint": table["constraint"].replace("", None),
         "Log-likelihood": shown("log_likelihood", "{:,.1f}"),
@@ -68,8 +67,8 @@ def facts_table(facts: pd.DataFrame, complete: bool) -> Table:
             else source.capitalize() + (f" fitted to {series}" if series else "")
         )
         cells = {
-            _FACTS[row.fact]: f"{row.value:.2f}"
-            + ("" if pd.isna(row.low) else f" ({row.low:.2f} to {row.high:.2f})")
+            _FACTS[row.fact]: f"{row.value:z.2f}"
+            + ("" if pd.isna(row.low) else f" ({row.low:z.2f} to {row.high:z.2f})")
             for row in own.dropna(subset="value").itertuples()
         }
         rows.append({"Returns of": name, **cells})

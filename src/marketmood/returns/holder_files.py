@@ -30,7 +30,8 @@ _ANSWERS = dict.fromkeys(["yes", "y", "true", "1", "1.0", "x"], True)
 _ANSWERS |= dict.fromkeys(["no", "n", "false", "0", "0.0", "", "-"], False)
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?:([,.'’\s])\d{3})(?:\2\d{3})*|\d+)(?:[.,]00?)?")
 _SCIENTIFIC = re.compile(r"\d([.,]\d+)?[eE]\+?\d\d?")
-_BLANK = ("", "-", "–", "NA", "N/A", "NaN", "nan", "null")
+_BLANK = ("", "-", "–", "NA", "N/A", "n/a", "NaN", "nan", "null")
+_SPACE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")  # control characters must not reach a terminal
 
 
 class _Row(NamedTuple):
@@ -159,8 +160,8 @@ def _rows(path: Path, recognised: Callable[[list[str]], int]) -> Iterator[_Row]:
         reader = csv.reader(StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
         try:
             for row in reader:
-                cells = [cell.strip() for cell in row]
-                if any("\n" in cell and separator in cell for cell in cells):
+                cells = [_SPACE.sub(" ", cell).strip() for cell in row]
+                if any(separator in cell.partition("\n")[2] for cell in row):
                     raise InputError(f"{path}: a quotation mark above line {reader.line_num} is not closed")
                 if any(cells) and not cells[0].startswith("# "):
                     yield _Row(f"{path}, line {reader.line_num}", cells)

@@ -21,7 +21,12 @@ def split(job: Job) -> Contents:
 
 def densities(job: Job) -> Contents:
     use, models = job.settings["use"], job.read("scores", "summary.json")["models"]
-    labels = {name: _variant(options) for name, options in models.items() if options["use"] == use}
+    # In one order for all three figures, so that a variant keeps its colour.
+    names = sorted(
+        (name for name in models if models[name]["use"] == use),
+        key=lambda name: (models[name].get("constraint") == "reflect", -models[name]["walk_variance"]),
+    )
+    labels = {name: _variant(models[name]) for name in names}
     if len(set(labels.values())) < len(labels):
         labels = {name: name for name in labels}
     curves = job.read("scores", "densities.parquet")
