@@ -23,17 +23,18 @@ from marketmood.regimes.history_walk import schedule
 FIRST_SCORED = 250  # a year, so that no peer is judged on a fit to a few weeks
 
 
+def starts(returns, states, previous):
+    """Sticky chains whose volatilities fan out around the sample's, and the previous fit."""
+    sticky, means = 0.95 * np.eye(states) + 0.05 / states, np.full(states, returns.mean())
+    fresh = [(sticky, means, returns.std() * np.geomspace(1 / reach, reach, states)) for reach in (1.5, 2.5)]
+    return [*fresh, previous] if previous else fresh
+
+
 def fit_hmmlearn(returns, states, previous):
     from hmmlearn.hmm import GaussianHMM
 
-    spread = returns.std()
-    sticky = 0.95 * np.eye(states) + 0.05 / states
-    starts = [
-        (sticky, np.full(states, returns.mean()), spread * np.geomspace(1 / reach, reach, states))
-        for reach in (1.5, 2.5)
-    ]
     fits = []
-    for transition, means, sds in starts + ([previous] if previous else []):
+    for transition, means, sds in starts(returns, states, previous):
         model = GaussianHMM(
             states, n_iter=200, init_params="", params="tmc", transmat_prior=1.1, implementation="scaling"
         )
@@ -49,13 +50,10 @@ def fit_statsmodels(returns, states, previous):
     from statsmodels.tsa.regime_switching.markov_regression import MarkovRegression
 
     model = MarkovRegression(returns, states, switching_variance=True)
-    starts = [None]
-    if previous:
-        transition, means, sds = previous
-        inside = 0.999 * transition + 0.001 / states
-        starts.append(np.concatenate([inside[:, :-1].T.ravel(), means, sds**2]))
     fits = []
-    for start in starts:
+    for transition, means, sds in starts(returns, states, previous):
+        inside = 0.999 * transition + 0.001 / states
+        start = np.concatenate([inside[:, :-1].T.ravel(), means, sds**2])
         try:
             found = model.fit(start, return_params=True, maxiter=50)
         except (np.linalg.LinAlgError, RuntimeError):

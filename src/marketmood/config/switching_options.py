@@ -37,7 +37,8 @@ class SwitchingOptions(_Emissions):
         16,
         ge=1,
         le=1024,
-        description="Starting points of the search, rounded up to whole groups of eight. The volatility form uses half as many.",
+        description="Starting points of the search, rounded up to whole groups of eight. "
+        "The volatility form uses half as many.",
     )
     iterations: int = Field(300, ge=1, le=100_000, description="Limit on the EM steps of the last round.")
     tolerance: float = Field(
