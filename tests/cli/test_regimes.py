@@ -41,6 +41,10 @@ def test_a_random_walk_of_intraday_bars_has_no_regimes(tmp_path):
     assert "No regimes" in result.output
     assert pd.read_csv(tmp_path / "regimes.csv")["regime"].tolist() == ["no regimes"]
 
+    forced = regimes(tmp_path / "walk.csv", "--states", 3, "--out", tmp_path).output
+    assert "differ in volatility" in forced
+    assert "no clear sign" in forced
+
 
 def test_bad_input_gets_a_message_and_writes_nothing(tmp_path):
     short = write(tmp_path / "short.csv", np.linspace(10, 20, 40))

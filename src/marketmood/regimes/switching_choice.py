@@ -50,6 +50,8 @@ def choose(prices: Floats, form: str = "auto", states: int | None = None, sample
                 best, bar = trial, _to_beat(trial.gain)
             elif best and trial.gain < bar / 2:
                 break
+        # Even with the states given, only clear evidence makes them sentiment.
+        bar = max(bar, _FIRST_MARGIN)
     method = Switching.parse({"form": best.form if best else "volatility" if form == "auto" else form})
     count, gauge = best.states if best else 1, method.gauge(prices)
     series = training_series(prices, gauge)

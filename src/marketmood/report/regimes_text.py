@@ -43,6 +43,11 @@ def cautions(found: Regimes) -> list[str]:
                 f" {seen:,} of the {len(found.history):,} rows are not known to be later than its fit, so "
                 "its parameters may have seen them: history.csv marks them as look_ahead."
             )
+    chosen = found.candidates[found.candidates["form"] == found.form].set_index("states")
+    if found.model.states in chosen.index and not chosen["persistent"][found.model.states]:
+        notes.append(
+            "The number of states was given. The prices show no clear sign of so many lasting regimes."
+        )
     if not found.model.diagnostics.converged:
         notes.append("The fit stopped at its limit of iterations before it converged.")
     if stopped := len(found.refits) - int(found.refits["converged"].sum()):
