@@ -26,11 +26,12 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     def compile_lazily(function: Function) -> Function:
         dispatcher = numba.njit(**{"error_model": "numpy", "nogil": True, **options})(function)
         if folder := _cache_folder(function.__code__.co_filename):
-            previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            settings: Any = numba.config
+            previous, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
             try:
                 dispatcher._cache = _SharedCache(function)
             finally:
-                numba.config.CACHE_DIR = previous
+                settings.CACHE_DIR = previous
         return cast(Function, dispatcher)
 
     return compile_lazily

@@ -6,3 +6,14 @@ ENVIRONMENT = Path(str(workflow.current_basedir), "../../envs/marketmood.yaml").
 wiring = Wiring(config, workflow, ENVIRONMENT)
 
 
+def shown(name):
+    """A published file, with its caption and place in `snakemake --report`."""
+    path = Path(name)
+    if path.suffix not in (".png", ".csv", ".html"):
+        return wiring.folder / name
+    return report(
+        str(wiring.folder / name),
+        caption=wiring.caption(name) or f"../report/{path.suffix[1:]}.rst",
+        category={".png": "Figures", ".csv": "Tables", ".html": "Pages"}[path.suffix],
+        labels={"name": str(path.with_suffix("")).partition("/")[2] or path.stem},
+    )

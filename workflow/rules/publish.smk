@@ -1,16 +1,3 @@
-def shown(name):
-    """A published file, with its caption and place in `snakemake --report`."""
-    path = Path(name)
-    if path.suffix not in (".png", ".csv", ".html"):
-        return wiring.folder / name
-    return report(
-        str(wiring.folder / name),
-        caption="../report/result.rst",
-        category={".png": "Figures", ".csv": "Tables", ".html": "Pages"}[path.suffix],
-        labels={"name": str(path.with_suffix("")).partition("/")[2] or path.stem},
-    )
-
-
 rule publish:
     input:
         wiring.results,

@@ -74,10 +74,10 @@ def _weighted_quantile(limits: Floats, sizes: Ints, weight: int, scratch: Ints) 
         for bucket in range(buckets):
             totals[bucket] = 0
         for slot in range(count):
-            order = np.uint64(candidates[slot])
-            bucket = min(int((limits[order] - low) * scale), buckets - 1)
+            candidate = np.uint64(candidates[slot])  # Unsigned indices need no check for wrapping around.
+            bucket = min(int((limits[candidate] - low) * scale), buckets - 1)
             bucket_of[slot] = bucket
-            totals[np.uint64(bucket)] += abs(sizes[order])
+            totals[np.uint64(bucket)] += abs(sizes[candidate])
         chosen = 0
         while totals[chosen] < weight:
             weight -= totals[chosen]

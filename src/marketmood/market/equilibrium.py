@@ -22,5 +22,6 @@ def equilibrium_price(
     """
     buying, selling = buy_chance(sentiment), buy_chance(np.negative(sentiment))
     if weights is not None:
-        buying, selling = (buying * weights).sum(axis=-1), (selling * weights).sum(axis=-1)
+        shares = np.asarray(weights, dtype=float)
+        buying, selling = (buying * shares).sum(axis=-1), (selling * shares).sum(axis=-1)
     return cash_per_share * buying / selling

@@ -48,7 +48,8 @@ class StateSpace:
         """The joint matrix of independent chains, or None where the state is not a Markov chain."""
         if not self.scenario.has_matrix:
             return None
-        return reduce(np.kron, matrices)[np.ix_(self.order, self.order)]
+        joint: Floats = reduce(lambda a, b: np.kron(a, b).astype(float), matrices)
+        return joint[np.ix_(self.order, self.order)]
 
     def guess(self) -> Floats | None:
         """The mean of the random matrices, or None where a matrix is given and there is nothing to guess."""

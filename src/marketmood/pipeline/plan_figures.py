@@ -33,6 +33,7 @@ _CAPTIONS = {
 def plan_presentation(plan: Plan, planned: dict[str, Planned], seed: int) -> None:
     paper = {name: one for name, one in planned.items() if _follows_paper(name, one.experiment)}
     paper_figures = []
+    settings: dict[str, object]
     for name, one in planned.items():
         if name in paper:
             paper_figures += _paper_figures(plan, name, one)

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,11 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from marketmood.errors import InputError
+from marketmood.files import write_whole
+from marketmood.pipeline.fingerprint import fingerprint
 from marketmood.pipeline.folder import WORK, Manifest, lock
 from marketmood.pipeline.task import PART, WHOLE, Task, part_range
 from marketmood.sources import PACKAGE, file_digest
 
 LAUNCHER = PACKAGE / "stages" / "launch.py"
+_SCRATCH = Path(".snakemake", "marketmood")
 
 
 class Wiring:
@@ -24,7 +28,6 @@ class Wiring:
         self._tasks: dict[str, Task] = {}
         self._claim: object = None
         self.published: list[str] = []
-        self.captions: dict[str, str] = {}
         conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
         # Snakemake ignores changes to a Path parameter, so a moved installation reruns nothing.
         self.command = {"python": Path("python" if conda else sys.executable), "launcher": LAUNCHER}
@@ -44,7 +47,7 @@ class Wiring:
         study = parse_study(config, files[-1].resolve().parent if files else Path.cwd())
         self.folder = Path(study.output)
         plan, self._publish = plan_study(study, self.folder, environment)
-        self._tasks, self.published, self.captions = plan.tasks, list(plan.published), plan.captions
+        self._tasks, self.published, self._captions = plan.tasks, list(plan.published), plan.captions
         manifest = Manifest.read(self.folder)
         manifest.refuse_to_overwrite(self.folder, self.published)
         self._current = manifest.plan == self._publish.folder
@@ -68,17 +71,29 @@ class Wiring:
     def publication(self, suffix: str = "zip") -> Path:
         return (self.folder / WORK / self._publish.output()).with_suffix(f".{suffix}")
 
+    def caption(self, name: str) -> str | None:
+        """A figure's caption as a file, which is the only form that `snakemake --report` takes."""
+        if (
+            text := self._captions.get(Path(name).with_suffix("").as_posix().removeprefix("figures/"))
+        ) is None:
+            return None
+        path = (_SCRATCH / f"{fingerprint(text)}.rst").resolve()
+        if not path.is_file():
+            with _as_message():
+                write_whole(path, re.sub(r"([^\w\s]|_)", r"\\\1", text) + "\n")
+        return str(path)
+
     def staleness(self, wildcards: Any) -> str:
         """A file that is newer than the results exactly when they belong to another plan.
 
         Stable names carry no fingerprint, and Snakemake's record of inputs is lost when results are copied.
         """
-        marker = Path(".snakemake", "marketmood", Path(self._publish.folder).name)
-        marker.parent.mkdir(parents=True, exist_ok=True)
-        marker.write_text(os.urandom(8).hex())
+        marker = _SCRATCH / Path(self._publish.folder).name
+        with _as_message():
+            write_whole(marker, os.urandom(8).hex())
         if self._current:
             os.utime(marker, (1, 1))
-        return str(marker.resolve())
+        return str(marker)
 
     def _inputs(self, task: Task, work: Path, part: str) -> list[str]:
         from snakemake.io import ancient

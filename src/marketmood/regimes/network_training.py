@@ -19,7 +19,7 @@ from pytorch_lightning.utilities.seed import isolate_rng
 from threadpoolctl import ThreadpoolController
 
 from marketmood.config.network_options import NetworkOptions
-from marketmood.errors import InputError
+from marketmood.errors import InputError, MachineError
 
 _GPUS: dict[str, list[type[Accelerator]]] = {
     "cuda": [CUDAAccelerator],
@@ -58,7 +58,7 @@ class Learner(LightningModule):
 def train(learner: Learner, options: NetworkOptions) -> list[bool]:
     """Run every epoch, and tell for each network whether its loss had settled by the end."""
     if options.accelerator in _GPUS and not any(gpu.is_available() for gpu in _GPUS[options.accelerator]):
-        raise InputError(f"accelerator: PyTorch finds no '{options.accelerator}' device here; use 'cpu'")
+        raise MachineError(f"accelerator: PyTorch finds no '{options.accelerator}' device here; use 'cpu'")
     with _contained():
         trainer = Trainer(
             accelerator=options.accelerator,

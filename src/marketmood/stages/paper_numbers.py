@@ -18,7 +18,7 @@ def run(job: Job) -> Contents:
 
 def _evidence(job: Job, name: str, settings: dict[str, Any]) -> Evidence:
     shards = job.inputs[f"{name}/runs"]
-    described = []
+    described: list[dict[str, float]] = []
     for shard in shards:
         with Archive(shard) as runs:
             described += map(describe_run, runs["prices.npy"], runs["states.npy"])

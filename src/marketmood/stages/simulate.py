@@ -15,7 +15,7 @@ def run(job: Job) -> Contents:
     contents: Contents = {"replicates.npy": np.array(job.replicates), "levels.npy": space.levels}
     for replicate in job.replicates:
         market = simulate_replicate(space, job.settings["seed"], replicate)
-        arrays = {
+        arrays: dict[str, np.ndarray | None] = {
             "prices": market.prices,
             "volume": market.volume,
             "states": market.states.astype(np.int8),
