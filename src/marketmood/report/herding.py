@@ -33,13 +33,13 @@ def likelihood_blocks(table: pd.DataFrame) -> list[Block]:
         "SD over seeds": shown("sd", "{:,.1f}"),
         "Per step": shown("log_density", "{:.4f}"),
         "Gain over the paper's ARCH": shown("gain", "{:+.4f}"),
-        "p": table["p_value"].map(p_text).replace("", None),
+        "Adjusted p": table["adjusted_p_value"].map(p_text).replace("", None),
     }
     caption = f"Table 1. Log-likelihood of the {table['steps'].iloc[0]:,} test returns; higher is better."
     if filters.any():
         caption += (
             f" A particle filter's is the mean over {table['seeds'].max():,} seeds, and its gain is over the "
-            "paper's ARCH with the same walk, with an unadjusted paired test. All else here uses the "
+            "paper's ARCH with the same walk, with a Holm-adjusted paired test. All else here uses the "
             "first seed."
         )
     warning = "A good forecast is no evidence that investors herd: the model also works as one of volatility."

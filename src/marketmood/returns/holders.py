@@ -12,6 +12,7 @@ Words = tuple[str, ...]
 # Chinese and Japanese put no spaces between words, so each of their characters stands alone.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
+_ASCII_GAPS = {code: code if chr(code).isalnum() else ord(" ") for code in range(128)}
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LEGAL_FORMS = re.compile(
     r"( (the|(and )?co|company|corp|corporation|inc|incorporated|ltd|limited|plc|gmbh|ag"
@@ -27,10 +28,11 @@ class Holder(NamedTuple):
 
 def words(text: str) -> list[str]:
     """The text's words, without accents and punctuation, and with `&` spelled out."""
-    if not text.isascii():
-        # Marks go first, since decomposing would glue the letters TM to the name before them.
-        text = _ACCENT.sub("", unicodedata.normalize("NFKD", re.sub("[™℠]", " ", text)))
-    return _WORD.findall(text.replace("&", " and "))
+    text = text.replace("&", " and ")
+    if text.isascii():
+        return text.translate(_ASCII_GAPS).split()
+    # Marks go first, since decomposing would glue the letters TM to the name before them.
+    return _WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", re.sub("[™℠]", " ", text))))
 
 
 def name_key(name: str) -> Words:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from marketmood.arrays import Floats
 from marketmood.config.particle_options import PaperArchOptions
-from marketmood.scoring.forecasts_significance import paired_test
+from marketmood.scoring.forecasts_significance import holm, paired_test
 
 SPREAD = ["seeds", "log_likelihood", "sd", "lowest", "highest"]
 
@@ -44,7 +44,10 @@ def likelihood_table(
         )
     if not rows:
         return pd.DataFrame(columns=["model", *SPREAD])
-    return pd.DataFrame(rows).sort_values("log_likelihood", ascending=False, kind="stable", ignore_index=True)
+    table = pd.DataFrame(rows)
+    tested = table["p_value"].dropna()
+    table["adjusted_p_value"] = pd.Series(holm(tested.to_numpy()), tested.index)
+    return table.sort_values("log_likelihood", ascending=False, kind="stable", ignore_index=True)
 
 
 def _is_baseline_of(candidate: Mapping[str, Any], options: Mapping[str, Any]) -> bool:
