@@ -1,4 +1,4 @@
-"""The herding simulator and the counting of co-mentions, each beside what an expert would write without us."""
+"""The herding simulator and the counting of co-mentions, each beside what an expert would write."""
 
 from functools import partial
 
