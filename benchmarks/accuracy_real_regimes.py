@@ -17,8 +17,8 @@ from scipy.stats import norm
 
 from marketmood.arrays import percent_returns
 from marketmood.regimes import markov
-from marketmood.regimes.history import find_regimes
-from marketmood.regimes.history_walk import schedule
+from marketmood.regimes.history.finding import find_regimes
+from marketmood.regimes.history.walk import schedule
 
 FIRST_SCORED = 250  # a year, so that no peer is judged on a fit to a few weeks
 

@@ -2,7 +2,8 @@
 
 A contender is a function that prepares its input, importing what it needs, and returns the work to time.
 Each contender runs in a process of its own, on one thread. The work may return `Units(n)`, such as the
-number of EM iterations that it made, and is then timed per unit.
+number of EM iterations that it made, and is then timed per unit. Or it may return `Seconds(s)`, a time that
+it took itself, such as the CPU time of a command.
 """
 
 from collections.abc import Callable
@@ -12,6 +13,10 @@ Contender = Callable[[], Callable[[], object]]
 
 
 class Units(float):
+    pass
+
+
+class Seconds(float):
     pass
 
 

@@ -31,9 +31,9 @@ def _sticky():
 
 
 def ours(steps, starts, iterations):
-    from marketmood.regimes.switching_em import Candidate, improve
-    from marketmood.regimes.switching_forms import FREE
-    from marketmood.regimes.switching_series import Gauge, training_series
+    from marketmood.regimes.em.forms import FREE
+    from marketmood.regimes.em.series import Gauge, training_series
+    from marketmood.regimes.em.steps import Candidate, improve
 
     prices = _prices(steps)
     series = training_series(prices, Gauge.measure(prices, 300))

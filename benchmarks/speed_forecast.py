@@ -79,10 +79,10 @@ def numpy_pass(steps, parameters):
 
 
 def our_fit(steps, model):
-    from marketmood.returns.forecasting import Study
+    from marketmood.returns.forecasting import Backtest
 
     prices = market_prices(steps + 1)
-    return lambda: Study(prices, steps / (steps + 1)).fit(model)
+    return lambda: Backtest(prices, steps / (steps + 1)).fit(model)
 
 
 def numpy_fit(steps):

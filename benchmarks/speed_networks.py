@@ -47,7 +47,7 @@ def plain_epochs(steps):
 
 def epoch_products(steps):
     """An epoch's three products with the recurrent matrix, at the best rate of the kernel that we use."""
-    from marketmood.regimes.small_products import matmul
+    from marketmood.numerics.small_products import matmul
 
     rows, columns, repeats = 500, 192, 100  # Whole tiles, so no work is wasted.
     shapes = [(1, rows, HIDDEN), (1, HIDDEN, columns), (1, rows, columns)]
