@@ -44,3 +44,12 @@ experiments:
     market: {steps: 200}
     methods: [switching]
     grid: {market.agents: [100, 200]}
+
+  made_up_prices:
+    prices: example-prices.csv
+    models: [ewma, {paper_arch_sn: {particles: 20}}]
+    replicates: 2
+    horizons: []
+    regimes: {form: volatility, states: 2}
+    stylised_facts: {replicates: 2, market: {agents: 200, steps: 200}}
+    network: {holders: example-network/holders.csv, documents: example-network/documents}

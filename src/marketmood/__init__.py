@@ -8,9 +8,11 @@ if TYPE_CHECKING:
     from marketmood.market.equilibrium import equilibrium_price
     from marketmood.market.simulation import simulate
     from marketmood.prices.reading import read_prices
+    from marketmood.regimes.history.finding import find_regimes
     from marketmood.regimes.method import Fit, Method, Sample
     from marketmood.regimes.model import Model, fit, load
     from marketmood.returns.forecasting import forecast
+    from marketmood.returns.herding_simulation import simulate_herding
 
 # Public names are imported on first use, which keeps `import marketmood` instant.
 _HOMES = {
@@ -20,11 +22,13 @@ _HOMES = {
     "Model": "regimes.model",
     "Sample": "regimes.method",
     "equilibrium_price": "market.equilibrium",
+    "find_regimes": "regimes.history.finding",
     "fit": "regimes.model",
     "forecast": "returns.forecasting",
     "load": "regimes.model",
     "read_prices": "prices.reading",
     "simulate": "market.simulation",
+    "simulate_herding": "returns.herding_simulation",
 }
 
 __all__ = [
@@ -34,11 +38,13 @@ __all__ = [
     "Model",
     "Sample",
     "equilibrium_price",
+    "find_regimes",
     "fit",
     "forecast",
     "load",
     "read_prices",
     "simulate",
+    "simulate_herding",
 ]
 
 

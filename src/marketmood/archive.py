@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator, Mapping
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import ZipFile, ZipInfo
 
 from marketmood.files import whole_file
@@ -16,7 +16,17 @@ Contents = dict[str, Any]
 
 
 def write_archive(path: Path, contents: Mapping[str, Any]) -> None:
-    with whole_file(path) as file, ZipFile(file, "w") as archive:
+    with whole_file(path) as file:
+        _pack(file, contents)
+
+
+def archive_bytes(contents: Mapping[str, Any]) -> bytes:
+    _pack(buffer := BytesIO(), contents)
+    return buffer.getvalue()
+
+
+def _pack(file: BinaryIO, contents: Mapping[str, Any]) -> None:
+    with ZipFile(file, "w") as archive:
         for name, value in contents.items():
             # A bare ZipInfo has a fixed date, so equal contents give equal bytes.
             archive.writestr(ZipInfo(name), _encode(name, value))

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import marketmood as mm
 from marketmood.cli.main import main
-from marketmood.returns.forecasting import Study
+from marketmood.returns.forecasting import Backtest
 
 SCRIPT = "<script>alert($1$)</script>"
 
@@ -47,7 +47,7 @@ def test_tables_hold_what_the_library_gives(finished, prices):
     np.testing.assert_allclose(held_out[expected.columns], expected, rtol=1e-8)
     assert f"{expected['log_density'].mean():.4f}" in result.stdout
     assert "400 rows used" in result.stdout
-    assert "[1/" in result.stderr
+    assert "Fitting the models: 0%" in result.stderr
     assert (risk["expected_shortfall"] > risk["value_at_risk"]).all()
     by_horizon = risk.pivot(index=["model", "level"], columns="horizon", values="value_at_risk")
     assert (by_horizon[10] > by_horizon[1]).all()
@@ -63,13 +63,13 @@ def test_names_stay_text(finished):
 
 
 def test_a_model_that_fails_is_shown(tmp_path, prices, monkeypatch):
-    def only_ewma(study, model):
+    def only_ewma(backtest, model):
         if model != "ewma":
             raise FloatingPointError("no optimum")
-        return working(study, model)
+        return working(backtest, model)
 
-    working = Study.run
-    monkeypatch.setattr(Study, "run", only_ewma)
+    working = Backtest.run
+    monkeypatch.setattr(Backtest, "run", only_ewma)
     undated = prices.reset_index(drop=True).rename(SCRIPT).rename_axis("step")
     result = run(tmp_path, undated, "--model", "herding", "--horizon", "1")
     page = (tmp_path / "out/forecast.html").read_text()

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import marketmood as mm
-from marketmood.regimes.history import find_regimes
-from marketmood.regimes.history_statistics import measure
-from marketmood.regimes.history_walk import schedule
-from marketmood.regimes.switching_choice import choose, one_step_forecasts
+from marketmood.regimes.history.choice import choose, one_step_forecasts
+from marketmood.regimes.history.finding import find_regimes
+from marketmood.regimes.history.statistics import measure
+from marketmood.regimes.history.walk import schedule
 
 
 def dated(returns, frequency="B"):

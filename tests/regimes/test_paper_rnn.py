@@ -3,10 +3,10 @@ import pytest
 import torch
 
 import marketmood as mm
-from marketmood.regimes import paper_rnn_training
+from marketmood.regimes.networks import rnn_training
+from marketmood.regimes.networks.rnn_gradients import Backend, Unrolled, Weights
+from marketmood.regimes.networks.rnn_training import backend_for, stream_places
 from marketmood.regimes.paper_rnn import PaperRnn
-from marketmood.regimes.paper_rnn_gradients import Backend, Unrolled, Weights
-from marketmood.regimes.paper_rnn_training import backend_for, stream_places
 from marketmood.regimes.price_bins import binned
 from marketmood.seeds import stream
 
@@ -92,7 +92,7 @@ def sample(replicate, steps=530):
 @pytest.mark.parametrize("on_device", [False, True])
 def test_training_follows_equations_42_and_43_with_clipping(on_device, monkeypatch):
     if on_device:
-        monkeypatch.setattr(paper_rnn_training, "backend_for", lambda device: DEVICE_BACKEND)
+        monkeypatch.setattr(rnn_training, "backend_for", lambda device: DEVICE_BACKEND)
     method = PaperRnn(hidden=6, bins=4, unroll=25, streams=1, epochs=2, clip=0.5, weight_scale=0.1)
     data = sample(0, 60)
     got = method.fit(data).parameters

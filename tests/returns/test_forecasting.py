@@ -9,7 +9,7 @@ from arch.data import nasdaq, sp500
 
 import marketmood as mm
 from marketmood.config.forecast_catalog import FORECASTERS
-from marketmood.returns.forecasting import Study
+from marketmood.returns.forecasting import Backtest
 from marketmood.targets import load_target
 
 FITTED = [model for model in FORECASTERS if not model.startswith("paper")]
@@ -35,14 +35,14 @@ SERIES = {
 
 
 @cache
-def study(series):
-    return Study(np.exp(np.cumsum(np.append(0, SERIES[series])) / 100), seed=1000)
+def backtest(series):
+    return Backtest(np.exp(np.cumsum(np.append(0, SERIES[series])) / 100), seed=1000)
 
 
 @cache
 def run(model, series="plain"):
     few = {"agents": 12} if model in ("herding", "herding_sv", "mixture") else {}
-    return study(series).run(model, **few)
+    return backtest(series).run(model, **few)
 
 
 @pytest.mark.parametrize("model", FORECASTERS)
@@ -121,13 +121,13 @@ def test_rows_are_labelled_as_the_later_price():
 
 
 def test_the_outlook_is_the_forecast_that_one_more_price_would_get():
-    longer = Study(PRICES, 400 / 500).run("gjr").table.iloc[-1]
-    shorter = Study(PRICES[:-1], 400 / 499).run("gjr").outlook([1])[1]
+    longer = Backtest(PRICES, 400 / 500).run("gjr").table.iloc[-1]
+    shorter = Backtest(PRICES[:-1], 400 / 499).run("gjr").outlook([1])[1]
     assert shorter.value_at_risk(0.01) == -longer["q01"]
 
 
 def test_any_row_of_a_long_table_can_be_drawn_again():
-    fitted = Study(PRICES, 0.3, seed=1000).run("herding_sv", starts=1)
+    fitted = Backtest(PRICES, 0.3, seed=1000).run("herding_sv", starts=1)
     for step in (0, 200, -1):
         row = fitted.table.iloc[step]
         assert fitted.predictive(step).log_density(row["return"])[0] == row["log_density"]
@@ -135,7 +135,7 @@ def test_any_row_of_a_long_table_can_be_drawn_again():
 
 def test_the_mixture_pools_fits_that_are_made_once():
     reports = []
-    shared = Study(PRICES, seed=1000, progress=lambda task, share: reports.append((task, share)))
+    shared = Backtest(PRICES, seed=1000, progress=lambda task, share: reports.append((task, share)))
     mixture = shared.run("mixture", agents=8)
     parts = shared.run("herding_sv", agents=8), shared.run(mixture.parameters["baseline"])
     weight = mixture.parameters["weight"]
@@ -146,14 +146,14 @@ def test_the_mixture_pools_fits_that_are_made_once():
 
 
 def test_the_window_bounds_the_fit():
-    recent = Study(PRICES[200:], 200 / 300).fit("garch").estimate.parameters
-    windowed = Study(PRICES).fit("garch", window=200).estimate.parameters
+    recent = Backtest(PRICES[200:], 200 / 300).fit("garch").estimate.parameters
+    windowed = Backtest(PRICES).fit("garch", window=200).estimate.parameters
     assert windowed["beta"] == pytest.approx(recent["beta"], abs=1e-3)
 
 
 @pytest.mark.parametrize("index", [sp500, nasdaq], ids=["sp500", "nasdaq"])
 def test_herding_holds_its_own_on_the_indices(index):
-    indices = Study(index.load()["Adj Close"], seed=1000)
+    indices = Backtest(index.load()["Adj Close"], seed=1000)
     models = ("arch1", "garch", "gjr", "herding", "herding_sv", "mixture")
     score = {model: indices.run(model).table["log_density"].mean() for model in models}
     assert score["herding"] > max(score["arch1"] + 0.20, score["garch"] + 0.025)

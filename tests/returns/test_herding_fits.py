@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from marketmood.returns.forecasting import Study
+from marketmood.returns.forecasting import Backtest
 from marketmood.returns.pool import _weight
 
 AGENTS = 14
@@ -18,8 +18,8 @@ def buyers_path(steps, alpha_sell, alpha_buy, herding, rng):
     return np.array(path)
 
 
-def study(returns):
-    return Study(np.exp(np.cumsum(np.append(0, returns)) / 100), 0.9, seed=1000)
+def backtest(returns):
+    return Backtest(np.exp(np.cumsum(np.append(0, returns)) / 100), 0.9, seed=1000)
 
 
 @pytest.mark.parametrize("a1", [0.0, 0.5])
@@ -28,7 +28,7 @@ def test_herding_recovers_its_parameters_and_the_buyers(a1):
     buyers, errors = buyers_path(7000, 0.01, 0.01, 0.2, rng), [0.0]
     for shock in rng.standard_normal(7000):
         errors.append(np.sqrt(0.05 + a1 * errors[-1] ** 2) * shock)
-    fitted = study(0.8 * np.diff(buyers) + errors[1:]).run("herding", agents=AGENTS)
+    fitted = backtest(0.8 * np.diff(buyers) + errors[1:]).run("herding", agents=AGENTS)
     truth = {"alpha": 0.01, "herding": 0.2, "beta": 0.8, "a0": 0.05, "a1": a1}
     assert fitted.converged
     assert fitted.parameters == pytest.approx(truth, rel=0.2, abs=0.002 if a1 else 0.0)
@@ -41,7 +41,7 @@ def test_herding_sv_recovers_its_parameters():
     before = buyers[:-1]
     surprise = np.diff(buyers) - 0.5 * (0.03 * (AGENTS - before) - 0.01 * before)
     returns = 0.05 + np.exp(2 * (0.5 - before / AGENTS)) * (surprise + 0.4 * rng.standard_t(6, 12_000))
-    fitted = study(returns).run("herding_sv", agents=AGENTS)
+    fitted = backtest(returns).run("herding_sv", agents=AGENTS)
     truth = {"alpha_sell": 0.01, "alpha_buy": 0.03, "herding": 0.15, "beta": 1, "sigma": 0.4, "mu": 0.05}
     truth |= {"gamma": 2, "dof": 6, "priced_in": 0.5}
     assert fitted.converged

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from marketmood import InputError, forecast
-from marketmood.returns.forecasting import Study
+from marketmood.returns.forecasting import Backtest
 from marketmood.returns.herding_filter import HerdingFilter
 from marketmood.returns.herding_simulation import simulate_herding
 from marketmood.returns.particle_filter import PaperArchSn
@@ -40,7 +40,7 @@ def test_without_a_walk_the_baseline_is_plain_arch(run):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_densities_integrate_to_one(run, model):
-    result = Study(run.prices, seed=1000).run(model, walk_variance=0.01)
+    result = Backtest(run.prices, seed=1000).run(model, walk_variance=0.01)
     grid = np.linspace(-60, 60, 24_001)
     for step in (0, -1):
         assert np.trapezoid(result.density(step, grid), grid) == pytest.approx(1, abs=1e-6)
@@ -75,7 +75,7 @@ def test_zeros_and_a_crash_leave_it_finite(run, resample_below):
     prices = run.prices
     prices[330:380] = prices[330]
     prices[380:] /= 1000
-    result = Study(prices, seed=1000).run("paper_arch_sn", resample_below=resample_below, particles=7)
+    result = Backtest(prices, seed=1000).run("paper_arch_sn", resample_below=resample_below, particles=7)
     assert np.isfinite(result.table.to_numpy()).all()
 
 

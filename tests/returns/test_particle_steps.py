@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from marketmood.returns import particle_math, particle_steps
+from marketmood.numerics.lane_random import next_word
+from marketmood.returns import particle_steps
 from marketmood.returns.particle_steps import A0, A1, ALPHA, BETA, BUYERS, INFLUENCE, Rules, propagate
 
 SIZE = 100_003
@@ -21,14 +22,8 @@ def test_the_generator_is_numpys_sfc64():
     reference = np.random.SFC64(1000)
     *state, counter = reference.state["state"]["state"]
     for number, expected in enumerate(reference.random_raw(20)):
-        word, *state = particle_math.next_word(*map(np.uint64, state), np.uint64(int(counter) + number))
+        word, *state = next_word(*map(np.uint64, state), np.uint64(int(counter) + number))
         assert word == expected
-
-
-def test_log_and_exp_agree_with_numpy():
-    x = np.append(np.random.default_rng(1000).uniform(-590, 690, 2000), np.linspace(-1, 1, 501))
-    np.testing.assert_allclose([particle_math.exp(v) for v in x], np.exp(x), rtol=1e-13)
-    np.testing.assert_allclose([particle_math.log(v) for v in np.exp(x)], x, rtol=1e-15, atol=1e-13)
 
 
 @pytest.mark.parametrize(

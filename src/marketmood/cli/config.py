@@ -1,5 +1,8 @@
 """`marketmood config`: print a shipped config."""
 
+import json
+import re
+
 import click
 
 from marketmood.config.shipped import PROJECT, shipped_configs
@@ -16,4 +19,7 @@ def config(name: str) -> None:
     files = shipped_configs() | {"slurm": PROJECT / "profiles" / "slurm" / "config.yaml"}
     if name not in files:
         raise InputError(f"there is no shipped config '{name}'; {suggest(name, files)}")
-    click.echo(files[name].read_bytes(), nl=False)
+    # The copy will be saved elsewhere, so it needs the full paths of the example data.
+    text = files[name].read_text(encoding="utf-8")
+    examples = re.compile(r"(?<=: )example-[\w./-]+")
+    click.echo(examples.sub(lambda found: json.dumps(str(files[name].parent / found[0])), text), nl=False)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from marketmood.cli.price_options import PriceSource, price_options
+from marketmood.cli.progress import progress
 from marketmood.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -77,7 +78,6 @@ def forecast(
     from marketmood.scoring.forecasts_verdict import verdict
     from marketmood.tables import csv_bytes
 
-    click.echo("Writing the tables and the page", err=True)
     record = score_forecasts(results.held_out)
     outlook = tabulate_outlooks(results.outlooks, horizons, file.prices.iloc[-1])
     best, steps = record.scores.iloc[0][["model", "steps"]]
@@ -96,12 +96,10 @@ def forecast(
         "train": train,
         "seed": seed,
     }
-    with _bar(len(results.held_out)) as bar:
-        held_out = report.held_out_csv(results.held_out, bar.update)
     files: dict[str, bytes | str] = {
         **report.outlook_files(outlook),
         **report.record_files(record),
-        "held_out.csv": held_out,
+        "held_out.csv": report.held_out_csv(results.held_out),
         "fits.csv": csv_bytes(pd.DataFrame(results.fits).assign(**origin)),
         PAGE: render_page(f"Forecast of {file.title}", blocks),
     }
@@ -129,24 +127,17 @@ def _run_models(
     prices: "pd.Series", models: list[str], horizons: list[int], train: float, seed: int
 ) -> _Results:
     """A model that fails is recorded, and the others go on."""
-    import numpy as np
-
-    from marketmood.returns.forecasting import Study
+    from marketmood.returns.forecasting import Backtest
     from marketmood.scoring.forecasts_outlook import fan_horizons
 
-    def show(task: str, share: float) -> None:
-        bar.set_description_str(f"{task} {share:.0%}", refresh=False)
-        bar.update(0)
+    def step(task: str, share: float) -> None:
+        show((len(results.fits) + share / 2) / len(models), task)
 
-    study, results = Study(prices, train, seed=seed, progress=show), _Results()
-    with _bar(len(models)) as bar:
-        for number, model in enumerate(models, 1):
-            if bar.disable:  # a log gets one line for each model
-                click.echo(f"[{number}/{len(models)}] {model}", err=True)
+    backtest, results = Backtest(prices, train, seed=seed, progress=step), _Results()
+    with progress("Fitting the models") as show:
+        for model in models:
             try:
-                run = study.run(model)
-                if not np.isfinite(run.table.to_numpy()).all():
-                    raise ArithmeticError("a forecast is not finite")
+                run = backtest.run(model)
                 results.outlooks[model] = run.outlook(fan_horizons(horizons))
             except Exception as error:
                 problem = str(error) or type(error).__name__
@@ -158,14 +149,6 @@ def _run_models(
                 results.fits.append({"model": model, "status": status, "problem": ""})
                 if not run.converged:
                     results.troubles[model] = "did not converge; its forecasts use the best parameters found."
-            bar.update()
     if not results.held_out:
         raise InputError("; ".join(f"{model} {trouble}" for model, trouble in results.troubles.items()))
     return results
-
-
-def _bar(models: int) -> Any:
-    from tqdm import tqdm
-
-    layout = "{n_fmt}/{total_fmt} models |{bar:20}| {elapsed} {desc}"
-    return tqdm(total=models, bar_format=layout, leave=False, miniters=0, disable=None)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from marketmood.cli.price_options import PriceSource
+from marketmood.cli.result_folder import Series, write_results
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -44,7 +44,7 @@ def network(holders: Path, mentions: Path, threshold: float | None, out: Path | 
         "network.png": render(figure),
         "network.pdf": render(figure, "pdf"),
     }
-    folder = PriceSource(holders, None, None, out, {}).write("network", files, keep=[mentions])
+    folder = write_results("network", Series(holders), out, files, keep=[mentions])
     click.echo(f"N = {found.agents} holders, D = {found.degree:.4g} neighbours on average")
     click.echo(
         f"Edges kept at weight {found.threshold:g} or more: {found.edges['kept'].sum():,} of "

@@ -1,25 +1,14 @@
-"""What the commands on a price file share: their options, and the writing of their results.
+"""The argument and options that the commands on a price file share."""
 
-@click.command()
-@price_options
-def regimes(source: PriceSource) -> None:
-    prices = source.read().prices
-    folder = source.write("regimes", {"regimes.html": page})
-"""
-
-import json
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import wraps
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from marketmood.errors import InputError
-from marketmood.files import write_whole
+from marketmood.cli.result_folder import Series, write_results
 
 if TYPE_CHECKING:
     from marketmood.prices.reading import PriceFile
@@ -51,46 +40,9 @@ class PriceSource:
             self.path, self.column, self.symbol, at_least=at_least or MIN_ROWS, **self.reading
         )
 
-    def folder(self, command: str) -> Path:
-        """`--out`, or else a folder named after the series that holds no other series' results."""
-        if self.out:
-            return self.out
-        parts = filter(None, [self.path.stem, self.symbol, self.column, command])
-        name = "-".join(re.sub(r"[^\w.]+", "_", part).strip("._")[:40] or "prices" for part in parts)
-        folders = (Path(name if number == 1 else f"{name}-{number}") for number in count(1))
-        return next(
-            folder
-            for folder in folders
-            if not folder.exists() or _record(folder, command).get("series") == self._series()
-        )
-
     def write(self, command: str, files: Mapping[str, bytes | str], keep: Iterable[Path] = ()) -> Path:
-        """Replace the command's earlier results with `files`, and return the folder.
-
-        Only files that the command wrote before are replaced or removed, and never the price file or
-        those in `keep`, the run's other inputs.
-        """
-        folder = self.folder(command)
-        recorded = _record(folder, command).get("files", [])
-        inputs = [self.path, *keep]
-        present = {path.name: path for path in folder.iterdir()} if folder.exists() else {}
-        spared = {name for name, path in present.items() if path.exists() and any(map(path.samefile, inputs))}
-        for name in sorted(present.keys() & files.keys()):
-            if name in spared or name not in recorded:
-                what = "an input of this run" if name in spared else f"no result of `marketmood {command}`"
-                raise InputError(f"{folder / name} is {what}, and would be replaced; choose another --out")
-        # The old results go first, so that a run that is cut short leaves too few files and never a mix.
-        earlier = present.keys() & set(recorded)
-        for name in earlier - spared:
-            present[name].unlink()
-        record = {"series": self._series(), "files": sorted({*files, *(earlier & spared)})}
-        write_whole(_record_path(folder, command), json.dumps(record))
-        for name, content in files.items():
-            write_whole(folder / name, content)
-        return folder
-
-    def _series(self) -> list[str | None]:
-        return [str(self.path.resolve()), self.column, self.symbol, self.reading.get("sheet")]
+        series = Series(self.path, self.column, self.symbol, self.reading.get("sheet"))
+        return write_results(command, series, self.out, files, keep)
 
 
 def price_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -116,14 +68,3 @@ def price_options(command: Callable[..., None]) -> Callable[..., None]:
     for parameter in reversed(parameters):
         decorated = parameter(decorated)
     return decorated
-
-
-def _record_path(folder: Path, command: str) -> Path:
-    return folder / f".marketmood-{command}.json"
-
-
-def _record(folder: Path, command: str) -> dict[str, Any]:
-    try:
-        return dict(json.loads(_record_path(folder, command).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}

@@ -1,14 +1,11 @@
 """`marketmood regimes`: the regimes of a price file, with no look-ahead."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
 from marketmood.cli.price_options import PriceSource, price_options
-
-_LONG = 50_000  # rows from which a log, too, is told of progress
+from marketmood.cli.progress import LONG_ROWS, progress
 
 
 @click.command()
@@ -32,40 +29,21 @@ def regimes(source: PriceSource, form: str, states: int | None, saved: Path | No
 
     Writes a walk-forward history, a separate hindsight view, the model and one HTML page.
     """
-    from marketmood.regimes.history import MIN_PRICES, find_regimes
+    from marketmood.regimes.history.finding import MIN_PRICES, find_regimes
     from marketmood.regimes.model import load
 
     model = load(saved) if saved else None
     file = source.read(at_least=2 if saved else MIN_PRICES)
     click.echo(file.describe())
-    with _progress("Applying the model" if saved else "Walking forward", len(file.prices)) as progress:
-        found = find_regimes(file.prices, form, states, model, progress)
+    with progress(
+        "Applying the model" if saved else "Walking forward", len(file.prices) >= LONG_ROWS
+    ) as show:
+        found = find_regimes(file.prices, form, states, model, show)
 
     from marketmood.report.regimes import PAGE, regime_files
     from marketmood.report.regimes_text import cautions, headline, regime_rows
 
-    with _progress("Writing the results", len(file.prices)) as progress:
-        files = regime_files(found, file.title, file.describe(), file.column, progress)
+    files = regime_files(found, file.title, file.describe(), file.column)
     folder = source.write("regimes", files, keep=[saved] if saved else [])
     lines = ["", headline(found), *cautions(found), "", regime_rows(found).to_string(index=False), ""]
     click.echo("\n".join([*lines, f"Wrote {folder / PAGE}, and {len(files) - 1} files beside it."]))
-
-
-@contextmanager
-def _progress(task: str, rows: int) -> Iterator[Callable[[float], None]]:
-    """A bar in a terminal; in a log, a line for each tenth of a long task."""
-    from tqdm import tqdm
-
-    tenths = -1
-
-    def show(share: float) -> None:
-        nonlocal tenths
-        bar.update(share - bar.n)
-        if bar.disable and rows >= _LONG and int(10 * share) > tenths:
-            tenths = int(10 * share)
-            click.echo(f"{task}: {share:.0%}", err=True)
-
-    layout = "{desc} |{bar:20}| {percentage:.0f}% {elapsed}"
-    with tqdm(desc=task, total=1.0, bar_format=layout, leave=False, miniters=0, disable=None) as bar:
-        show(0)
-        yield show

@@ -41,7 +41,7 @@ def run(ctx: click.Context, config: str, out: Path | None, cores: str) -> None:
 
     study = load_study(find_config(config))
 
-    from marketmood.cli.progress import follow
+    from marketmood.cli.following import follow
     from marketmood.pipeline.snakemake_command import snakemake_command
 
     folder = out or Path(study.output)

@@ -7,11 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from marketmood.config.forecast_catalog import FORECASTERS
-from marketmood.figures.style import BLUE, GREY, INK, ORANGE, PALETTE, VERMILION, WIDTH, house_style
+from marketmood.figures.style import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    PALETTE,
+    VERMILION,
+    WIDTH,
+    house_style,
+    time_axis,
+)
 from marketmood.scoring.forecasts import RISK_LEVELS, label_of
 
 MAX_POINTS = 2_000  # about one for each pixel
@@ -91,21 +100,13 @@ def value_at_risk_plot(held_out: pd.DataFrame, model: str) -> Figure:
 def model_styles(models: Sequence[str]) -> dict[str, dict[str, Any]]:
     """A model keeps its colour from figure to figure. Baselines are broken lines."""
     baselines = [model for model, listing in FORECASTERS.items() if listing.baseline]
-    others = dict.fromkeys(model for model in [*FORECASTERS, *sorted(models)] if model not in baselines)
-    colours = dict(zip(others, cycle(PALETTE[:-1]), strict=False))
+    usual = dict(zip((model for model in FORECASTERS if model not in baselines), PALETTE[:-1], strict=False))
+    taken = {usual[model] for model in models if model in usual}
+    free = cycle([colour for colour in PALETTE if colour not in taken])
+    colours = {model: usual.get(model) or next(free) for model in sorted(set(models) - set(baselines))}
     dashes = cycle([(INK, "--"), (GREY, "-."), (INK, ":"), (GREY, "--"), (INK, "-.")])
     pairs = {model: next(dashes) if model in baselines else (colours[model], "-") for model in models}
     return {model: {"color": colour, "linestyle": line} for model, (colour, line) in pairs.items()}
-
-
-def time_axis(axes: Axes, index: pd.Index) -> None:
-    axes.margins(x=0.01)
-    if isinstance(index, pd.DatetimeIndex):
-        locator = AutoDateLocator(minticks=3, maxticks=8)
-        axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
-        axes.set_xlabel("Date (UTC)" if index.tz else "Date")
-    else:
-        axes.set_xlabel("Step")
 
 
 def _place_in_time(axes: Axes, index: pd.Index) -> pd.Index:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from marketmood.arrays import Floats
-from marketmood.figures.forecasts import MAX_POINTS, time_axis
+from marketmood.figures.forecasts import MAX_POINTS
 from marketmood.figures.style import BLUE, GREY, INK, PALETTE, WIDTH, house_style, plain_ticks
 
 

@@ -11,6 +11,7 @@ from marketmood.arrays import Floats, Ints
 from marketmood.figures.style import INK, VERMILION, WIDTH, house_style
 
 _BULL_TO_BEAR = LinearSegmentedColormap.from_list("mood", ["#7DB9E0", "#F1F1F1", "#F2BE6E"])
+_PALENESS = 0.7  # behind the prices, which must stand out
 # More points than this cannot be told apart in print, and only make the file large.
 _MOST_POINTS = 10_000
 
@@ -40,7 +41,8 @@ def run_figure(
     if test_from is not None and test_from < len(prices):
         for axes in rows[:, 0]:
             axes.axvline(test_from, color=INK, linestyle=":", label="Start of test part")
-    _shade(top, states[steps], colours, len(prices), top.get_ylim())
+    pale = 1 - _PALENESS * (1 - colours)
+    _shade(top, states[steps], pale, len(prices), top.get_ylim())
     top.set(ylabel="Price", xlim=(0, len(prices)))
 
     if paths:

@@ -13,7 +13,7 @@ from matplotlib.ticker import LogLocator
 
 from marketmood.arrays import Floats, Ints
 from marketmood.figures.style import INK, WIDTH, house_style, plain_ticks
-from marketmood.regimes.history_names import ALL_NAMES, NO_REGIMES, column_of
+from marketmood.regimes.history.names import ALL_NAMES, NO_REGIMES, column_of
 
 _COLUMNS = 1_500  # longer series are drawn in this many slices, about one per pixel
 # ColorBrewer's RdYlBu and PRGn, which colour-blind readers can put in order.

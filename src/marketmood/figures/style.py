@@ -6,7 +6,10 @@ from io import BytesIO
 from typing import Any
 
 import matplotlib as mpl
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, NullFormatter
@@ -63,3 +66,13 @@ def plain_ticks(axis: Axis) -> None:
     """Ordinary numbers on a log axis, whose default labels need the maths parser."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axis.set_minor_formatter(NullFormatter())
+
+
+def time_axis(axes: Axes, index: pd.Index) -> None:
+    axes.margins(x=0.01)
+    if isinstance(index, pd.DatetimeIndex):
+        locator = AutoDateLocator(minticks=3, maxticks=8)
+        axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+        axes.set_xlabel("Date (UTC)" if index.tz else "Date")
+    else:
+        axes.set_xlabel("Step")

@@ -79,7 +79,7 @@ def _fit_and_decode(
         "train_steps": point.train_steps,
         "seed": seed,
     }
-    files = {"method": Path(choice.origin["file"])} if "file" in choice.origin else {}
+    files = {"target": Path(choice.origin["file"])} if "file" in choice.origin else {}
     steps = point.market.steps
     cost = Cost(1500 + steps * point.states / 2000, 300, steps / 1000, steps * point.states / 1000)
     needs = {"runs": simulate.output(SAME_SHARD)}

@@ -10,14 +10,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
-from charset_normalizer import from_path
 
 from marketmood.errors import InputError
 from marketmood.prices.cells import MISSING, kind_of, kinds_of
 from marketmood.prices.grid import HEAD_ROWS, LATER_ROWS, Body, Grid, check_size
+from marketmood.text import decoded
 
 SEPARATORS = "\t;|, "
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "gb18030", "cp932"]
 _LINE = re.compile(rb"[^\n]*\n")
 
 
@@ -25,11 +24,10 @@ class Delimited(Grid):
     row_word = "line"
 
     def __init__(self, path: Path) -> None:
-        text = from_path(path, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=1).best()
-        data = b"\0" if text is None else str(text).encode()
-        del text
-        if b"\0" in data:
+        if (text := decoded(path)) is None:
             raise InputError("it is not text, Parquet or a workbook; unpack it, or export it as CSV")
+        data = text.encode()
+        del text
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         self._ended = data.endswith(b"\n")

@@ -8,8 +8,8 @@ import numpy as np
 
 from marketmood.arrays import Floats, Ints
 from marketmood.config.hmm_options import BaumWelchOptions
+from marketmood.numerics.lanes import LANES
 from marketmood.regimes import markov
-from marketmood.regimes.markov_lanes import LANES
 from marketmood.regimes.method import Method, Parameters
 
 # Added to every expected count, so that no row is empty and nothing is held impossible.

@@ -5,9 +5,9 @@ from typing import ClassVar
 from marketmood.arrays import Floats
 from marketmood.config.catalog import Role
 from marketmood.config.network_options import LstmOptions
-from marketmood.regimes.lstm_features import Pressure, fit_pressure
 from marketmood.regimes.method import Fit, Method, Parameters, Sample
-from marketmood.regimes.network_inference import lstm_probabilities
+from marketmood.regimes.networks.inference import lstm_probabilities
+from marketmood.regimes.networks.lstm_features import Pressure, fit_pressure
 
 
 class Lstm(LstmOptions, Method):
@@ -15,7 +15,7 @@ class Lstm(LstmOptions, Method):
 
     def fit(self, sample: Sample) -> Fit:
         # Imported here, so that a saved model runs without PyTorch.
-        from marketmood.regimes.lstm_training import fit_classifier
+        from marketmood.regimes.networks.lstm_training import fit_classifier
 
         assert sample.labels is not None
         return fit_classifier(self, sample, fit_pressure(sample.prices, sample.labels, sample.states))

@@ -15,7 +15,7 @@ import numpy as np
 
 from marketmood.arrays import Floats, Ints
 from marketmood.compiled import kernel
-from marketmood.regimes.markov_lanes import LANES, constant, lane_array, load, log, split_exponent, store
+from marketmood.numerics.lanes import LANES, constant, lane_array, load, log, split_exponent, store
 
 FLOOR = 1e-200
 _LOG_FLOOR = float(np.log(FLOOR))

@@ -7,13 +7,13 @@ import numpy as np
 from marketmood.arrays import Floats, Ints
 from marketmood.config.catalog import Role
 from marketmood.config.switching_options import OracleOptions, SwitchingOptions
+from marketmood.regimes.em.forms import sentiment_forms
+from marketmood.regimes.em.inference import SwitchingInference, parameters_of
+from marketmood.regimes.em.search import settle, with_each_dof
+from marketmood.regimes.em.series import Gauge, training_series
+from marketmood.regimes.em.starts import FIRST_DOF
+from marketmood.regimes.em.steps import Candidate
 from marketmood.regimes.method import Fit, Sample
-from marketmood.regimes.switching_em import Candidate
-from marketmood.regimes.switching_forms import sentiment_forms
-from marketmood.regimes.switching_model import SwitchingInference, parameters_of
-from marketmood.regimes.switching_search import settle, with_each_dof
-from marketmood.regimes.switching_series import Gauge, training_series
-from marketmood.regimes.switching_starts import FIRST_DOF
 
 
 class Oracle(OracleOptions, SwitchingInference):

@@ -13,7 +13,7 @@ from marketmood.arrays import Floats
 from marketmood.config.catalog import Role
 from marketmood.config.network_options import PaperRnnOptions
 from marketmood.regimes.method import Fit, Method, Parameters, Sample
-from marketmood.regimes.network_inference import rnn_probabilities
+from marketmood.regimes.networks.inference import rnn_probabilities
 from marketmood.regimes.price_bins import binned
 
 
@@ -25,7 +25,7 @@ class PaperRnn(PaperRnnOptions, Method):
 
     def fit_many(self, samples: Sequence[Sample]) -> list[Fit]:
         # Imported here, so that a saved model runs without PyTorch.
-        from marketmood.regimes.paper_rnn_training import fit_stack, stack_size
+        from marketmood.regimes.networks.rnn_training import fit_stack, stack_size
 
         fits = []
         for _, group in groupby(samples, lambda sample: (len(sample.prices), sample.states)):

@@ -4,11 +4,11 @@ import numpy as np
 
 from marketmood.arrays import Floats
 from marketmood.config.switching_options import SwitchingOptions
+from marketmood.regimes.em.inference import SwitchingInference, parameters_of
+from marketmood.regimes.em.search import search
+from marketmood.regimes.em.series import Gauge, training_series
+from marketmood.regimes.em.steps import Candidate
 from marketmood.regimes.method import Fit, Sample
-from marketmood.regimes.switching_em import Candidate
-from marketmood.regimes.switching_model import SwitchingInference, parameters_of
-from marketmood.regimes.switching_search import search
-from marketmood.regimes.switching_series import Gauge, training_series
 
 
 class Switching(SwitchingOptions, SwitchingInference):

@@ -1,6 +1,6 @@
 """Page blocks and CSV files for forecasts, from the tables of `scoring.forecasts*`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -113,19 +113,16 @@ def outlook_files(outlook: OutlookTables) -> dict[str, bytes]:
     return {f"{name}.csv": csv_bytes(table) for name, table in vars(outlook).items()}
 
 
-def held_out_csv(held_out: HeldOut, after_each: Callable[[], object] = lambda: None) -> bytes:
+def held_out_csv(held_out: HeldOut) -> bytes:
     """Every model's steps in one long table, written a model at a time to spare memory."""
     columns = list(dict.fromkeys(column for table in held_out.values() for column in table))
     index = next(iter(held_out.values())).index
     time = "date" if isinstance(index, pd.DatetimeIndex) else "step"
-    keys = index.astype("str")
     parts: list[bytes] = []
     for model, table in held_out.items():
-        rows = table.reindex(columns=columns).set_axis(keys.rename(time)).reset_index()
+        rows = table.reindex(columns=columns).rename_axis(time).reset_index()
         rows.insert(0, "model", model)
-        content = csv_bytes(rows)
-        parts.append(content.partition(b"\n")[2] if parts else content)
-        after_each()
+        parts.append(csv_bytes(rows, header=not parts))
     return b"".join(parts)
 
 

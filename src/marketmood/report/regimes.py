@@ -1,26 +1,20 @@
 """The files that report the regimes of one price series."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 import pandas as pd
 
+from marketmood.archive import archive_bytes
 from marketmood.figures.regimes import regime_plot
 from marketmood.figures.style import render
-from marketmood.regimes.history import Regimes
-from marketmood.regimes.history_walk import Progress
+from marketmood.regimes.history.finding import Regimes
 from marketmood.report.page import Block, Heading, Picture, Table, Text, render_page
 from marketmood.report.regimes_text import cautions, headline, regime_rows, transition_rows
 from marketmood.tables import csv_bytes
 
 PAGE = "regimes.html"
 MODEL = "model.zip"
-_CHUNK = 100_000
 
 
-def regime_files(
-    found: Regimes, title: str, source: str = "", column: str = "", progress: Progress = lambda share: None
-) -> dict[str, bytes]:
+def regime_files(found: Regimes, title: str, source: str = "", column: str = "") -> dict[str, bytes]:
     """The page, the CSV tables and, if it was fitted here, the model: by file name.
 
     `title` names the series, `source` says where it came from, and `column` is recorded in current.csv.
@@ -31,14 +25,12 @@ def regime_files(
         "regimes.csv": csv_bytes(found.regimes),
         "transitions.csv": csv_bytes(found.transitions),
         "current.csv": csv_bytes(found.current.assign(series=title, column=column)),
-        "history.csv": _long_csv(found.history, lambda share: progress(0.6 * share)),
-        "hindsight.csv": _long_csv(found.hindsight, lambda share: progress(0.6 + 0.4 * share)),
+        "history.csv": _step_csv(found.history),
+        "hindsight.csv": _step_csv(found.hindsight),
     }
     if found.refitted:
         files |= {"refits.csv": csv_bytes(found.refits), "candidates.csv": csv_bytes(found.candidates)}
-        with TemporaryDirectory() as folder:
-            found.model.save(path := Path(folder) / MODEL)
-            files[MODEL] = path.read_bytes()
+        files[MODEL] = archive_bytes(found.model.contents())
     return files
 
 
@@ -105,18 +97,7 @@ def _choice_blocks(found: Regimes) -> list[Block]:
     return [Heading("How the model was chosen"), Table(pd.DataFrame(rows), caption)]
 
 
-def _long_csv(table: pd.DataFrame, progress: Progress) -> bytes:
-    """In pieces, to spare memory and to show progress."""
-    if "date" in table:
-        # As text first, so that every piece has the same form of date.
-        table = table.assign(date=table["date"].astype("str"))
-    pieces = []
-    for first in range(0, len(table), _CHUNK):
-        piece = table.iloc[first : first + _CHUNK]
-        rounded = {
-            name: 6 for name in piece.select_dtypes("float") if name not in ("price", "return", "step")
-        }
-        text = csv_bytes(piece.round(rounded), float_format=None)
-        pieces.append(text[text.index(b"\n") + 1 :] if first else text)
-        progress((first + len(piece)) / len(table))
-    return b"".join(pieces)
+def _step_csv(table: pd.DataFrame) -> bytes:
+    """Six decimals are plenty for a probability, and a million rows of more would only fill the disk."""
+    floats = table.select_dtypes("float").columns.difference(["price", "return", "step"])
+    return csv_bytes(table.round(dict.fromkeys(floats, 6)))

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from marketmood.regimes.history import Regimes
-from marketmood.regimes.history_statistics import DAYS_PER_YEAR, HORIZONS
+from marketmood.regimes.history.finding import Regimes
+from marketmood.regimes.history.statistics import DAYS_PER_YEAR, HORIZONS
 
 _DAYS_IN = {"years": DAYS_PER_YEAR, "days": 1.0, "hours": 1 / 24, "minutes": 1 / 1440, "seconds": 1 / 86400}
 _DIFFERENCE = {"volatility": "in volatility", "sentiment": "in the level that the price moves toward"}

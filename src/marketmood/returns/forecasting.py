@@ -40,10 +40,10 @@ def forecast(
 
     The model's options are keywords. Gives a row per held-out step, labelled as its later price is.
     """
-    return Study(prices, train, seed=seed, progress=progress).run(model, **options).table
+    return Backtest(prices, train, seed=seed, progress=progress).run(model, **options).table
 
 
-class Study:
+class Backtest:
     """One series and its split. Each model is fitted once, however many others build on it."""
 
     def __init__(
@@ -101,6 +101,8 @@ class Study:
         share = pd.Series(np.concatenate(shares), self.index, name="buyers") if shares else None
         if share is not None:
             columns["buyers"] = share.to_numpy()[self.split :]
+        if not all(np.isfinite(column).all() for column in columns.values()):
+            raise ArithmeticError(f"a forecast of {model} is not finite")
         table = pd.DataFrame(columns, self.index[self.split :])
         return Forecast(
             model,

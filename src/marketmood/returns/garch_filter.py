@@ -16,9 +16,9 @@ from numba.extending import register_jitable
 
 from marketmood.arrays import Floats
 from marketmood.compiled import kernel
-from marketmood.regimes.markov_lanes import LANES, constant, load, sqrt, store, where_above
+from marketmood.numerics.lane_math import FUSED, clip, exp, log, maximum
+from marketmood.numerics.lanes import LANES, constant, load, sqrt, store, where_above
 from marketmood.returns.forecaster import Filter, Parameters, Steps
-from marketmood.returns.lane_math import FUSED, clip, exp, log, maximum
 from marketmood.returns.predictive import Predictive
 from marketmood.returns.student import log_peak
 

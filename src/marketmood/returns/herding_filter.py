@@ -18,7 +18,8 @@ from numba.extending import register_jitable
 
 from marketmood.arrays import Floats, Ints
 from marketmood.compiled import kernel
-from marketmood.regimes.markov_lanes import (
+from marketmood.numerics.lane_math import FUSED, LOG_2, any_above, clip, exp, log, maximum
+from marketmood.numerics.lanes import (
     LANES,
     constant,
     lane_array,
@@ -29,7 +30,6 @@ from marketmood.regimes.markov_lanes import (
 )
 from marketmood.returns.forecaster import Filter, Parameters, Steps
 from marketmood.returns.herding_chain import draw, transition_matrix
-from marketmood.returns.lane_math import FUSED, LOG_2, any_above, clip, exp, log, maximum
 from marketmood.returns.predictive import Predictive
 
 _LOG_ROOT_2_PI = 0.5 * math.log(2 * math.pi)

@@ -12,10 +12,10 @@ from scipy.special import digamma
 
 from marketmood.arrays import Floats
 from marketmood.compiled import kernel
-from marketmood.regimes.markov_lanes import LANES, constant, lane_array, load, store
+from marketmood.numerics.lane_math import FUSED, exp, log
+from marketmood.numerics.lanes import LANES, constant, lane_array, load, store
 from marketmood.returns.forecaster import Filter, Steps
 from marketmood.returns.herding_chain import draw
-from marketmood.returns.lane_math import FUSED, exp, log
 from marketmood.returns.predictive import Predictive
 from marketmood.returns.student import log_peak
 

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from marketmood.arrays import Floats, Ints
 from marketmood.compiled import kernel
+from marketmood.numerics.lane_math import exp, log
+from marketmood.numerics.lane_random import FAST, count_bits, next_word, normal_pair
 from marketmood.returns.herding_process import switching_probabilities
-from marketmood.returns.particle_math import FAST, count_bits, exp, log, next_word, normal_pair
 
 Words = NDArray[np.uint64]
 

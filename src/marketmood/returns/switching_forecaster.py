@@ -4,8 +4,8 @@ import numpy as np
 
 from marketmood.arrays import Floats
 from marketmood.config.switching_forecast_options import SwitchingForecastOptions
-from marketmood.regimes.switching_choice import choose
-from marketmood.regimes.switching_model import predictive
+from marketmood.regimes.em.inference import predictive
+from marketmood.regimes.history.choice import choose
 from marketmood.returns.forecaster import Estimate, Filter, Forecaster, Parameters, Steps, Train
 from marketmood.returns.herding_chain import draw
 from marketmood.returns.predictive import Predictive

@@ -9,12 +9,12 @@ from marketmood.arrays import Floats
 from marketmood.regimes.method import Method
 from marketmood.regimes.model import Model
 from marketmood.scoring.replicate import Estimate, Truth, modes_of, score_replicate
+from marketmood.stages.attempt import attempt
 from marketmood.stages.job import Job
-from marketmood.stages.methods import attempt, method_class
 
 
 def run(job: Job) -> Contents:
-    kind = method_class(job)
+    kind = job.load("target")
     modes = modes_of(kind.parse(job.settings["options"]))
     with Archive(job.inputs["runs"][0]) as runs:
         prices, states, guess = runs["prices.npy"], runs["states.npy"], runs.get("guess.npy")

@@ -6,12 +6,12 @@ from marketmood.archive import Archive, Contents
 from marketmood.regimes.method import Sample
 from marketmood.regimes.model import Model, sample_for
 from marketmood.seeds import stream
+from marketmood.stages.attempt import attempt
 from marketmood.stages.job import Job
-from marketmood.stages.methods import attempt, method_class
 
 
 def run(job: Job) -> Contents:
-    method = method_class(job).parse(job.settings["options"])
+    method = job.load("target").parse(job.settings["options"])
     train = slice(job.settings["train_steps"])
     with Archive(job.inputs["runs"][0]) as runs:
         prices, states, count = runs["prices.npy"], runs["states.npy"], len(runs["levels.npy"])

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from marketmood.archive import Contents
-from marketmood.returns.forecasting import Forecast, Study
+from marketmood.returns.forecasting import Backtest, Forecast
 from marketmood.scoring.forecasts_outlook import fan_horizons, tabulate_outlooks
 from marketmood.seeds import stream
+from marketmood.stages.attempt import attempt
 from marketmood.stages.job import Job
-from marketmood.stages.methods import attempt
 
 DENSITY_POINTS = 601
 DENSITY_REACH = 6  # standard deviations of the train part's returns
@@ -34,18 +34,16 @@ def run(job: Job) -> Contents:
 
 
 def _replicate(job: Job, prices: pd.Series, options: dict[str, Any], replicate: int, seed: int) -> Contents:
-    study = Study(prices, job.settings["train"], seed=seed)
-    result = study.run(job.settings["model"], **options)
-    if not np.isfinite(result.table.to_numpy()).all():
-        raise ArithmeticError("a forecast is not finite")
+    backtest = Backtest(prices, job.settings["train"], seed=seed)
+    result = backtest.run(job.settings["model"], **options)
     contents: Contents = {
         f"{replicate}/run.json": {"seed": seed, "converged": bool(result.converged)},
         f"{replicate}/log_density.npy": result.table["log_density"].to_numpy(),
     }
-    return contents if replicate else contents | _details(job, study, result, prices.iloc[-1])
+    return contents if replicate else contents | _details(job, backtest, result, prices.iloc[-1])
 
 
-def _details(job: Job, study: Study, result: Forecast, last_price: float) -> Contents:
+def _details(job: Job, backtest: Backtest, result: Forecast, last_price: float) -> Contents:
     parameters = {name: np.asarray(value).tolist() for name, value in result.parameters.items()}
     contents: Contents = {
         "held_out.parquet": result.table,
@@ -57,7 +55,7 @@ def _details(job: Job, study: Study, result: Forecast, last_price: float) -> Con
         outlook = tabulate_outlooks({"": result.outlook(fan_horizons(horizons))}, horizons, last_price)
         contents |= {f"outlook_{name}.parquet": table for name, table in vars(outlook).items()}
     if steps := sorted({min(step, len(result.table) - 1) for step in job.settings["density_steps"]}):
-        grid = np.linspace(-1, 1, DENSITY_POINTS) * DENSITY_REACH * study.returns[: study.split].std()
+        grid = np.linspace(-1, 1, DENSITY_POINTS) * DENSITY_REACH * backtest.returns[: backtest.split].std()
         curves = [
             {
                 "step": step,

@@ -47,7 +47,7 @@ def run(job: Job) -> Contents:
         blocks += report.outlook_blocks(outlook, record, prices) if len(outlook.risk) else []
         blocks += report.record_blocks(record, held_out)
 
-    times = prices.index[1:].astype("str").rename("date" if prices.index.dtype.kind == "M" else "step")
+    times = prices.index[1:].rename("date" if prices.index.dtype.kind == "M" else "step")
     buyers = pd.DataFrame(_by_model(scores, "buyers"), times)
     finding = verdict(record)[0] if scored else "No compared model could be fitted."
     return store_blocks(blocks) | {

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from marketmood.archive import read_member
+from marketmood.targets import load_target
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,11 @@ class Job:
         """A member of the one archive that is the input `name`."""
         (path,) = self.inputs[name]
         return read_member(path, member)
+
+    def load(self, setting: str) -> Any:
+        """The code that a setting names. A user's own lies in the file of the same key."""
+        name = self.settings[setting]
+        return load_target(f"{self.files[setting]}:{name}" if setting in self.files else name)
 
     def inputs_under(self, prefix: str) -> dict[str, list[Path]]:
         """The inputs named `prefix/...`, by the rest of their names."""

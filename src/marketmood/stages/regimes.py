@@ -8,7 +8,7 @@ import pandas as pd
 
 from marketmood.archive import Contents
 from marketmood.errors import InputError
-from marketmood.regimes.history import Regimes, find_regimes
+from marketmood.regimes.history.finding import Regimes, find_regimes
 from marketmood.regimes.model import Model
 from marketmood.stages.job import Job
 from marketmood.stages.keyed import keyed

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from marketmood.config.switching_options import SwitchingOptions
-from marketmood.regimes.switching_em import DOFS, Candidate, improve
-from marketmood.regimes.switching_forms import sentiment_forms
-from marketmood.regimes.switching_series import Series
-from marketmood.regimes.switching_starts import idle, rearrangements, sentiment_starts, volatility_starts
+from marketmood.regimes.em.forms import sentiment_forms
+from marketmood.regimes.em.series import Series
+from marketmood.regimes.em.starts import idle, rearrangements, sentiment_starts, volatility_starts
+from marketmood.regimes.em.steps import DOFS, Candidate, improve
 
 SAMPLE_ROWS = 8192
 _ROUND = 10  # EM steps in a short round

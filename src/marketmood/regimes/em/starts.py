@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from marketmood.arrays import Floats
-from marketmood.regimes.markov_lanes import LANES
-from marketmood.regimes.switching_em import Candidate
-from marketmood.regimes.switching_forms import VOLATILITY, Form, ladder
-from marketmood.regimes.switching_series import Series
+from marketmood.numerics.lanes import LANES
+from marketmood.regimes.em.forms import VOLATILITY, Form, ladder
+from marketmood.regimes.em.series import Series
+from marketmood.regimes.em.steps import Candidate
 
 FIRST_DOF = 7
 # Steps averaged to see a state through the noise, for states from fleeting to long-lived.

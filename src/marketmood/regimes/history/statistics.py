@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from marketmood.arrays import Floats, percent_returns
+from marketmood.regimes.em.series import bad_ticks
 from marketmood.regimes.method import Parameters
-from marketmood.regimes.switching_series import bad_ticks
 
 DAYS_PER_YEAR = 365.25
 HORIZONS = (1, 5, 20)  # bars within which a regime may end

@@ -13,11 +13,11 @@ import numpy as np
 
 from marketmood.arrays import Floats, Ints
 from marketmood.compiled import kernel
+from marketmood.numerics.lanes import LANES, constant, lane_array, load, sqrt, store, where_above
+from marketmood.regimes.em.forms import Form, crowding, drift_prior
+from marketmood.regimes.em.series import Series
+from marketmood.regimes.em.updates import update_drift, update_scale, update_transition
 from marketmood.regimes.markov import backward, forward
-from marketmood.regimes.markov_lanes import LANES, constant, lane_array, load, sqrt, store, where_above
-from marketmood.regimes.switching_forms import Form, crowding, drift_prior
-from marketmood.regimes.switching_series import Series
-from marketmood.regimes.switching_update import update_drift, update_scale, update_transition
 
 DOFS = (3, 5, 7, 9, 13, 19, 31, 61)
 BLOCK = 1024

@@ -1,6 +1,6 @@
-"""Random numbers and elementary functions without calls or branches, so that loops over particles vectorise.
+"""Random numbers without calls or branches, so that loops over particles vectorise.
 
-numba's `log`, `exp` and generators are library calls, which take one number at a time.
+numba's generators are library calls, which take one number at a time.
 """
 
 import math
@@ -9,14 +9,11 @@ import numpy as np
 from numpy import uint64
 
 from marketmood.compiled import kernel
+from marketmood.numerics.lane_math import log
 
 # Regrouping sums lets them vectorise. The order is fixed at compilation, so results still repeat exactly.
 FAST = {"contract", "reassoc", "nnan", "nsz"}
-_LOG_2 = math.log(2)
-_ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 # Power series, highest term first.
-_ATANH = tuple(2 / k for k in range(15, 0, -2))
-_EXP = tuple(1 / math.factorial(k) for k in range(11, -1, -1))
 _SINE = tuple((-1) ** (k // 2) / math.factorial(k) for k in range(15, 0, -2))
 
 
@@ -33,25 +30,6 @@ def _series(terms: tuple[float, ...], x: float) -> float:
     for k in range(1, len(terms)):
         total = total * x + terms[k]
     return total
-
-
-@kernel(fastmath={"contract"}, forceinline=True)
-def log(x: float) -> float:
-    """For positive, normal x; the error is below 1e-13."""
-    bits = np.float64(x).view(np.int64)
-    exponent = (bits - _ROOT_HALF_BITS) >> 52
-    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
-    ratio = (mantissa - 1) / (mantissa + 1)
-    return exponent * _LOG_2 + ratio * _series(_ATANH, ratio * ratio)
-
-
-@kernel(fastmath={"contract"}, forceinline=True)
-def exp(x: float) -> float:
-    """For x up to 700, with a relative error below 1e-13. Anything below -600 counts as -600."""
-    x = x if x > -600.0 else -600.0
-    exponent = np.floor(x * (1 / _LOG_2) + 0.5)
-    power = np.int64((np.int64(exponent) + 1023) << 52).view(np.float64)
-    return power * _series(_EXP, x - exponent * _LOG_2)
 
 
 @kernel(fastmath={"contract"}, forceinline=True)

@@ -1,8 +1,8 @@
 import numpy as np
 
 from marketmood.compiled import kernel
-from marketmood.regimes.markov_lanes import load, store
-from marketmood.returns.lane_math import exp, log
+from marketmood.numerics.lane_math import exp, log
+from marketmood.numerics.lanes import load, store
 
 
 @kernel()

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import register_jitable
 
-from marketmood.regimes.markov_lanes import LANES, intrinsic, split_exponent, where_above
+from marketmood.numerics.lanes import LANES, intrinsic, split_exponent, where_above
 
 FUSED = {"contract"}  # the only liberty that kernels take with arithmetic: fused multiply-adds
 LOG_2 = math.log(2)

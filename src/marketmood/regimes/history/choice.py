@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from marketmood.arrays import Floats, as_prices
+from marketmood.regimes.em.inference import Predictive, predictive
+from marketmood.regimes.em.search import search
+from marketmood.regimes.em.series import Series, training_series
+from marketmood.regimes.em.steps import Candidate, improve
 from marketmood.regimes.method import Fit
 from marketmood.regimes.switching import Switching
-from marketmood.regimes.switching_em import Candidate, improve
-from marketmood.regimes.switching_model import Predictive, predictive
-from marketmood.regimes.switching_search import search
-from marketmood.regimes.switching_series import Series, training_series
 
 MOST_STATES = 5
 _CHOICE_ROWS = 32_768  # longer series are sampled

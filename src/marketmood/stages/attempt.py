@@ -1,20 +1,12 @@
-"""What fitting and decoding share: finding the method, and telling its failures from the machine's."""
+"""Telling a method's failures from the machine's."""
 
 import traceback
 from collections.abc import Callable
 from typing import TypeVar
 
 from marketmood.errors import MachineError
-from marketmood.regimes.method import Method
-from marketmood.stages.job import Job
-from marketmood.targets import load_target
 
 Result = TypeVar("Result")
-
-
-def method_class(job: Job) -> type[Method]:
-    target = job.settings["target"]
-    return load_target(f"{job.files['method']}:{target}" if job.files else target)
 
 
 def attempt(work: Callable[[], Result]) -> Result | str:

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from marketmood.regimes.small_products import matmul
+from marketmood.numerics.small_products import matmul
 
 
 @given(st.integers(1, 3), st.integers(1, 33), st.integers(1, 40), st.integers(1, 100), st.booleans())

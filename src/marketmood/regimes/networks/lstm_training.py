@@ -5,9 +5,9 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from marketmood.config.network_options import LstmOptions
-from marketmood.regimes.lstm_features import Pressure, training_streams
 from marketmood.regimes.method import Fit, Sample
-from marketmood.regimes.network_training import Learner, check_memory, train
+from marketmood.regimes.networks.lstm_features import Pressure, training_streams
+from marketmood.regimes.networks.training import Learner, check_memory, train
 
 
 class Classifier(Learner):

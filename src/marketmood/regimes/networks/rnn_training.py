@@ -8,10 +8,10 @@ import torch
 
 from marketmood.arrays import Ints
 from marketmood.config.network_options import PaperRnnOptions
-from marketmood.regimes import small_products
+from marketmood.numerics import small_products
 from marketmood.regimes.method import Fit, Sample
-from marketmood.regimes.network_training import Learner, check_memory, train
-from marketmood.regimes.paper_rnn_gradients import Array, Backend, Unrolled, Weights
+from marketmood.regimes.networks.rnn_gradients import Array, Backend, Unrolled, Weights
+from marketmood.regimes.networks.training import Learner, check_memory, train
 from marketmood.regimes.price_bins import bin_edges, binned
 
 # A stack shares the cost of each call. It pays while the recurrent matrices, which every step reads whole,

@@ -8,12 +8,12 @@ import pandas as pd
 
 from marketmood.arrays import Floats, as_prices, index_of
 from marketmood.errors import InputError, suggest
-from marketmood.regimes.history_names import FORMS, column_of, names_of
-from marketmood.regimes.history_statistics import HORIZONS, bars_per_year, measure, regime_table
-from marketmood.regimes.history_walk import FIRST_FIT, Progress, Stretch, history_table, refits
+from marketmood.regimes.history.choice import Trial, choose
+from marketmood.regimes.history.names import FORMS, column_of, names_of
+from marketmood.regimes.history.statistics import HORIZONS, bars_per_year, measure, regime_table
+from marketmood.regimes.history.walk import FIRST_FIT, Progress, Stretch, history_table, refits
 from marketmood.regimes.model import Model, sample_for
 from marketmood.regimes.switching import Switching
-from marketmood.regimes.switching_choice import Trial, choose
 from marketmood.seeds import stream
 
 MIN_PRICES = FIRST_FIT + 1

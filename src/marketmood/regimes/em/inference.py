@@ -16,10 +16,10 @@ import numpy as np
 from marketmood.arrays import Floats, Ints
 from marketmood.config.switching_options import InferenceOptions
 from marketmood.regimes import markov
+from marketmood.regimes.em.forms import SHARED, VOLATILITY
+from marketmood.regimes.em.series import Gauge, rows, tracked_noise
+from marketmood.regimes.em.steps import Candidate, log_height
 from marketmood.regimes.method import Method, Parameters
-from marketmood.regimes.switching_em import Candidate, log_height
-from marketmood.regimes.switching_forms import SHARED, VOLATILITY
-from marketmood.regimes.switching_series import Gauge, rows, tracked_noise
 
 _SURGE_RATE = 0.06  # RiskMetrics' weight for the newest return
 

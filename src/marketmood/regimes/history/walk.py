@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from marketmood.arrays import Floats, percent_returns
-from marketmood.regimes.history_names import ALL_NAMES, FORMS, RANKED_NAMES, column_of, names_of
+from marketmood.regimes.em.inference import filter_and_score
+from marketmood.regimes.history.choice import choose
+from marketmood.regimes.history.names import ALL_NAMES, FORMS, RANKED_NAMES, column_of, names_of
 from marketmood.regimes.method import Parameters
-from marketmood.regimes.switching_choice import choose
-from marketmood.regimes.switching_model import filter_and_score
 
 FIRST_FIT = 60
 Progress = Callable[[float], None]

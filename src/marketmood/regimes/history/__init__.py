@@ -1,0 +1,1 @@
+"""The regimes of real prices, walking forward in time."""
