@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from marketmood.arrays import Floats
 from marketmood.figures.forecasts import MAX_POINTS
-from marketmood.figures.style import BLUE, GREY, INK, PALETTE, WIDTH, house_style, plain_ticks
+from marketmood.figures.style import BLUE, GREY, INK, PALETTE, WIDTH, house_style, plain_ticks, time_axis
 
 
 @house_style()

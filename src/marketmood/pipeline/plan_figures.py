@@ -22,7 +22,7 @@ PAPER_EXPERIMENTS = {
 _PRICE_FIGURES = {"two_groups": "figure1", "hmm_single": "figure2", "rnn_single": "figure5"}
 _HISTOGRAMS = {"hmm_sweep": ("figure4", "viterbi_scores"), "rnn_sweep": ("figure6", "rnn_scores")}
 _CAPTIONS = {
-    "figure1": "Prices in the first run of two_groups, with equation (7). ψ is the net sentiment of the groups.",
+    "figure1": "Prices in the first run of two_groups, with equation (7). ψ is the groups' net sentiment.",
     "figure2": "Prices in the first run of hmm_single, over the true sentiment.",
     "figure4": "Share of states that Viterbi recovers in hmm_sweep, labelled as fitted and by price.",
     "figure5": "Prices in the first run of rnn_single, over the true sentiment.",
