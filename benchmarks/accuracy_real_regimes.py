@@ -74,7 +74,7 @@ def walk_forward(prices, fit, states):
         if end > FIRST_SCORED:
             transition, means, sds = fitted = fit(returns[: first - 1], states, fitted)
             logs = norm.logpdf(returns[: end - 1, None], means, sds)
-            weights = markov.predicted(markov.stationary(transition), transition, logs)
+            weights = markov.predicted(markov.stationary(transition), transition, np.exp(logs))
             scores[first:end] = logsumexp(logs, b=weights, axis=1)[first - 1 :]
     return scores
 

@@ -32,8 +32,8 @@ def as_prices(prices: Any, at_least: int = 1) -> Floats:
     if len(values) > MAX_STEPS:
         raise InputError(f"too many prices: got {len(values):,}, the limit is {MAX_STEPS:,}")
     index = index_of(prices)
-    bad = np.flatnonzero(~(np.isfinite(values) & (values > 0)))
-    if len(bad):
+    if len(values) and not 0 < values.min() <= values.max() < np.inf:
+        bad = np.flatnonzero(~(np.isfinite(values) & (values > 0)))
         place = f"position {bad[0]}" if index is None else index[bad[0]]
         raise InputError(
             f"prices must be finite and above zero, but the one at {place} is {values[bad[0]]}; "

@@ -45,7 +45,7 @@ def test_em_computes_the_exact_likelihood_across_blocks_for_every_tail():
     residuals = ((series.move + 0.02 * series.level)[:, None] - start.drift) * series.sharpness[:, None]
     for result in improve(series, [start._replace(dof=dof) for dof in DOFS], 1, 0, 12):
         logs = stats.t.logpdf(residuals, result.dof, scale=start.scale) * seen[:, None]
-        expected = markov.log_likelihood(np.ones(3) / 3, start.transition, logs)
+        expected = markov.log_likelihood(np.ones(3) / 3, start.transition, np.exp(logs))
         assert result.log_likelihood == pytest.approx(expected, rel=1e-11)
 
 

@@ -48,7 +48,7 @@ class HiddenMarkov(Method):
     """Inference for a method whose parameters hold "transition". Any series starts in any state alike."""
 
     @abstractmethod
-    def log_emission(self, parameters: Parameters, prices: Floats) -> Floats: ...
+    def emission(self, parameters: Parameters, prices: Floats) -> Floats: ...
 
     def filter(self, parameters: Parameters, prices: Floats) -> Floats:
         return markov.filtered(*self._chain(parameters, prices))
@@ -62,7 +62,7 @@ class HiddenMarkov(Method):
     def _chain(self, parameters: Parameters, prices: Floats) -> tuple[Floats, Floats, Floats]:
         transition = parameters["transition"]
         start = np.full(len(transition), 1 / len(transition))
-        return start, transition, self.log_emission(parameters, prices)
+        return start, transition, self.emission(parameters, prices)
 
 
 def excerpt(series: np.ndarray) -> np.ndarray:

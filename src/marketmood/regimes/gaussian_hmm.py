@@ -45,14 +45,14 @@ class GaussianHmm(GaussianHmmOptions, HiddenMarkov):
         }
         return Fit(parameters, result.converged, result.iterations)
 
-    def log_emission(self, parameters: Parameters, prices: Floats) -> Floats:
+    def emission(self, parameters: Parameters, prices: Floats) -> Floats:
         returns = percent_returns(prices)
         known = plausible(returns, Usual(*parameters["usual_return"]))
         # A state at a time, since NumPy is slow along a short last axis. The first price has no return.
         rows = np.zeros((len(prices), len(parameters["means"])))
         for state, moments in enumerate(zip(parameters["means"], parameters["variances"], strict=True)):
             np.multiply(_log_density(returns, *moments), known, out=rows[1:, state])
-        return rows
+        return np.exp(rows, out=rows)
 
     def _starts(self, returns: Floats, states: int) -> Candidate:
         """Most starts spread the means over the returns; every fourth spreads the variances instead."""

@@ -41,8 +41,8 @@ class PaperHmm(PaperHmmOptions, HiddenMarkov):
         }
         return Fit(parameters, result.converged, result.iterations)
 
-    def log_emission(self, parameters: Parameters, prices: Floats) -> Floats:
-        return np.log(parameters["emission"].T).take(binned(prices, parameters["edges"]), axis=0)
+    def emission(self, parameters: Parameters, prices: Floats) -> Floats:
+        return parameters["emission"].T.take(binned(prices, parameters["edges"]), axis=0)
 
     def _starts(self, states: int) -> Candidate:
         """Each state begins as a bump over the bins. The optima differ in where the states' bands meet."""

@@ -14,13 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from marketmood.arrays import Floats, Ints
+from marketmood.compiled import kernel
 from marketmood.config.switching_options import InferenceOptions
 from marketmood.regimes import markov
 from marketmood.regimes.em.forms import SHARED, VOLATILITY
 from marketmood.regimes.em.series import Gauge, rows, tracked_noise
-from marketmood.regimes.em.steps import Candidate, log_height
+from marketmood.regimes.em.steps import POWER_BITS, Candidate, log_height
 from marketmood.regimes.method import Method, Parameters
 
+_BLOCK = 512  # rows whose emissions stay in the first cache while each state fills its column
 _SURGE_RATE = 0.06  # RiskMetrics' weight for the newest return
 
 
@@ -60,8 +62,10 @@ class SwitchingInference(InferenceOptions, Method):
 
 def parameters_of(candidate: Candidate, gauge: Gauge, order: Ints) -> Parameters:
     """The candidate in units of log price, with its states in the given order."""
+    transition = candidate.transition[np.ix_(order, order)]
     return {
-        "transition": candidate.transition[np.ix_(order, order)],
+        "transition": transition,
+        "start": markov.stationary(transition),
         "drift": candidate.drift[order] * gauge.unit,
         "reversion": candidate.reversion,
         "scale": candidate.scale[order] * gauge.unit,
@@ -74,7 +78,7 @@ def parameters_of(candidate: Candidate, gauge: Gauge, order: Ints) -> Parameters
 
 
 def chain(parameters: Parameters, prices: Floats) -> tuple[Floats, Floats, Floats]:
-    """The start, the matrix and the (T, K) log emissions, as the functions of `markov` take them."""
+    """The start, the matrix and the (T, K) emission densities, as the functions of `markov` take them."""
     returns, locations, scales = _next_returns(parameters, prices)
     return _chain(parameters, returns, locations, scales)
 
@@ -116,12 +120,32 @@ def _next_returns(parameters: Parameters, prices: Floats) -> tuple[Floats, Float
 def _chain(
     parameters: Parameters, returns: Floats, locations: Floats, scales: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    transition = parameters["transition"]
-    log_emission = np.zeros((len(returns) + 1, len(transition)))
-    for k, column in enumerate(log_emission.T):
-        column[1:] = _student_t(returns, locations[k, :-1], scales[k, :-1], float(parameters["dof"]))
-    log_emission[1:][returns == 0] = 0
-    return markov.stationary(transition), transition, log_emission
+    emission = np.empty((len(returns) + 1, len(scales)))
+    emission[0] = 1
+    _densities(returns, locations, scales, int(parameters["dof"]), np.empty(_BLOCK), emission)
+    return parameters["start"], parameters["transition"], emission
+
+
+@kernel()
+def _densities(
+    returns: Floats, locations: Floats, scales: Floats, dof: int, column: Floats, emission: Floats
+) -> None:
+    """Student-t densities up to a common factor. With an odd `dof` they need no logarithm."""
+    power = (dof + 1) // 2
+    for first in range(0, len(returns), len(column)):
+        moves = returns[first : first + len(column)]
+        for k in range(len(scales)):
+            centres, widths = locations[k, first:], scales[k, first:]
+            # This loop vectorises only if it writes to adjacent places.
+            for t in range(len(moves)):
+                density = 1.0 / widths[t]
+                factor = dof / (dof + ((moves[t] - centres[t]) * density) ** 2)
+                for bit in range(POWER_BITS):
+                    density *= factor if power >> bit & 1 else 1.0
+                    factor *= factor
+                column[t] = density if moves[t] != 0 else 1.0
+            for t in range(len(moves)):
+                emission[np.uint64(first + t + 1), k] = column[t]
 
 
 def _student_t(values: Floats, locations: Floats, scales: Floats, dof: float) -> Floats:

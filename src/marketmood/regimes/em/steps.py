@@ -21,7 +21,7 @@ from marketmood.regimes.markov import backward, forward
 
 DOFS = (3, 5, 7, 9, 13, 19, 31, 61)
 BLOCK = 1024
-_POWER_BITS = 5
+POWER_BITS = 5
 # Rows of the table of numbers that each lane has one of. The bits of the density's power follow them.
 _DOF, _HEIGHT, _POOLING, _REACH, _PRIOR, _LIKELIHOOD, _EVIDENCE, _SETTLED, _BITS = range(9)
 
@@ -91,13 +91,13 @@ def _pack(group: Sequence[Candidate]) -> tuple[Floats, ...]:
     states = len(group[0].drift)
     mean, scale = np.empty((1, states + 1, LANES)), np.empty((1, states, LANES))
     transition, prior = np.empty((states, states, LANES)), np.empty((states + 2, states + 1, LANES))
-    numbers = np.empty((_BITS + _POWER_BITS, 1, LANES))
+    numbers = np.empty((_BITS + POWER_BITS, 1, LANES))
     for lane in range(LANES):
         each = group[min(lane, len(group) - 1)]
         mean[0, :-1, lane], mean[0, -1, lane], scale[0, :, lane] = each.drift, each.reversion, each.scale
         transition[..., lane] = each.transition
         prior[..., lane], log_constant = drift_prior(each.form, states)
-        bits = [(each.dof + 1) // 2 >> bit & 1 for bit in range(_POWER_BITS)]
+        bits = [(each.dof + 1) // 2 >> bit & 1 for bit in range(POWER_BITS)]
         height = np.exp(log_height(each.dof))
         form = each.form.pooling, each.form.reach, log_constant
         numbers[:, 0, lane] = each.dof, height, *form, -np.inf, -np.inf, 0, *bits
@@ -141,8 +141,8 @@ def _run(
                 for k in range(states):
                     if k != labels[first + t]:
                         store(belief, t, k, zero)
-            forward(transition, belief, ahead, steps, total)
-            backward(transition, belief, ahead, steps, counts)
+            forward(transition, belief, ahead, steps, transition, total)
+            backward(transition, belief, ahead, steps, transition, counts)
             _gather(move, level, sharpness, first, steps, mean, scale, numbers, belief, sums)
             for k in range(states):
                 store(ahead, 0, k, load(ahead, steps, k))
@@ -187,7 +187,7 @@ def _emit(
             row = np.uint64(first + t)
             z = (move[row] + reversion * level[row] - drift) * narrowness * sharpness[row]
             factor, density = 1.0 / (1.0 + z * z), height
-            for bit in range(_POWER_BITS):
+            for bit in range(POWER_BITS):
                 density = where_above(load(numbers, _BITS + bit, 0), 0.5, density * factor, density)
                 factor *= factor
             store(belief, t, k, density if sharpness[row] > 0 else one)
