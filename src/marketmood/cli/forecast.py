@@ -9,6 +9,7 @@ import click
 from marketmood.cli.price_options import PriceSource, price_options
 from marketmood.cli.progress import progress
 from marketmood.errors import InputError, suggest
+from marketmood.threads import command_threads
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -127,28 +128,38 @@ def _run_models(
     prices: "pd.Series", models: list[str], horizons: list[int], train: float, seed: int
 ) -> _Results:
     """A model that fails is recorded, and the others go on."""
+    from multiprocessing.pool import ThreadPool
+
+    from marketmood.config.forecast_catalog import FORECASTERS
     from marketmood.returns.forecasting import Backtest
     from marketmood.scoring.forecasts_outlook import fan_horizons
+    from marketmood.targets import load_target
 
     def step(task: str, share: float) -> None:
-        show((len(results.fits) + share / 2) / len(models), task)
+        show(len(results.fits) / len(models), f"{task} {share:.0%}")
+
+    def attempt(model: str) -> Any:
+        try:
+            run = backtest.run(model)
+            return run, run.outlook(fan_horizons(horizons))
+        except Exception as error:
+            return str(error) or type(error).__name__
 
     backtest, results = Backtest(prices, train, seed=seed, progress=step), _Results()
-    with progress("Fitting the models") as show:
-        for model in models:
-            try:
-                run = backtest.run(model)
-                results.outlooks[model] = run.outlook(fan_horizons(horizons))
-            except Exception as error:
-                problem = str(error) or type(error).__name__
-                results.troubles[model] = f"failed, so it has no forecast: {problem}"
-                results.fits.append({"model": model, "status": "failed", "problem": problem})
-            else:
-                results.held_out[model] = run.table
-                status = "converged" if run.converged else "not converged"
-                results.fits.append({"model": model, "status": status, "problem": ""})
-                if not run.converged:
-                    results.troubles[model] = "did not converge; its forecasts use the best parameters found."
+    for model in models:
+        load_target(FORECASTERS[model].target)  # Imports of compiled code must not interleave.
+    with progress("Fitting the models") as show, ThreadPool(command_threads()) as pool:
+        for model, outcome in zip(models, pool.imap(attempt, models), strict=True):
+            if isinstance(outcome, str):
+                results.troubles[model] = f"failed, so it has no forecast: {outcome}"
+                results.fits.append({"model": model, "status": "failed", "problem": outcome})
+                continue
+            run, results.outlooks[model] = outcome
+            results.held_out[model] = run.table
+            status = "converged" if run.converged else "not converged"
+            results.fits.append({"model": model, "status": status, "problem": ""})
+            if not run.converged:
+                results.troubles[model] = "did not converge; its forecasts use the best parameters found."
     if not results.held_out:
         raise InputError("; ".join(f"{model} {trouble}" for model, trouble in results.troubles.items()))
     return results

@@ -1,5 +1,7 @@
 """The command group, and the one place where errors become messages."""
 
+import gc
+import os
 from typing import Any
 
 import click
@@ -12,6 +14,7 @@ from marketmood.cli.prune import prune
 from marketmood.cli.regimes import regimes
 from marketmood.cli.run import run
 from marketmood.errors import InputError
+from marketmood.threads import ONE_THREAD
 
 
 class _Commands(click.Group):
@@ -31,6 +34,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="marketmood")
 def main() -> None:
     """Simulate sentiment-driven markets, and recover the hidden sentiment from prices."""
+    os.environ.update(ONE_THREAD)
+    gc.set_threshold(100_000)  # The imports to come make many objects and next to no garbage.
 
 
 for command in (run, config, regimes, forecast, network, export, prune):

@@ -6,6 +6,7 @@ import click
 
 from marketmood.cli.price_options import PriceSource, price_options
 from marketmood.cli.progress import LONG_ROWS, progress
+from marketmood.threads import command_threads
 
 
 @click.command()
@@ -38,7 +39,7 @@ def regimes(source: PriceSource, form: str, states: int | None, saved: Path | No
     with progress(
         "Applying the model" if saved else "Walking forward", len(file.prices) >= LONG_ROWS
     ) as show:
-        found = find_regimes(file.prices, form, states, model, show)
+        found = find_regimes(file.prices, form, states, model, show, command_threads())
 
     from marketmood.report.regimes import PAGE, regime_files
     from marketmood.report.regimes_text import cautions, headline, regime_rows

@@ -19,8 +19,9 @@ from importlib import import_module
 from pathlib import Path
 
 from marketmood.pipeline.task import Task
-from marketmood.stages.launch import ONE_THREAD, WORKER_VARIABLE
+from marketmood.stages.launch import WORKER_VARIABLE
 from marketmood.stages.runner import run_job
+from marketmood.threads import ONE_THREAD
 
 
 def start_worker() -> None:

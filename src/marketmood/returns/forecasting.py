@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -62,23 +63,26 @@ class Backtest:
         self.seed: int = int(seed)
         self._progress: Progress = progress or (lambda task, share: None)
         self._parts: dict[tuple[str, str], Part] = {}
+        self._fitting: dict[tuple[str, str], Lock] = {}
 
     def fit(self, model: str, /, **options: Any) -> Part:
         if not isinstance(model, str) or model not in FORECASTERS:
             raise InputError(f"unknown model '{model}'; {suggest(str(model), FORECASTERS)}")
         forecaster = load_target(FORECASTERS[model].target).parse(options, model)
         key = model, forecaster.model_dump_json()
-        if key not in self._parts:
 
-            def report(share: float) -> None:
-                self._progress(f"{model}: fitting", share)
+        def report(share: float) -> None:
+            self._progress(f"{model}: fitting", share)
 
-            report(0.0)
-            train = Train(
-                self.returns[: self.split].copy(), stream(self.seed, model, "fit"), report, self.fit
-            )
-            self._parts[key] = Part(model, forecaster, forecaster.fit(train))
-            report(1.0)
+        # A thread that needs a fit which another has begun waits for it.
+        with self._fitting.setdefault(key, Lock()):
+            if key not in self._parts:
+                report(0.0)
+                train = Train(
+                    self.returns[: self.split].copy(), stream(self.seed, model, "fit"), report, self.fit
+                )
+                self._parts[key] = Part(model, forecaster, forecaster.fit(train))
+                report(1.0)
         return self._parts[key]
 
     def run(self, model: str = "herding", /, **options: Any) -> "Forecast":

@@ -7,6 +7,7 @@ finishes from there. Its estimate is kept unless it scores worse.
 
 import math
 import warnings
+from threading import Lock
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -41,6 +42,7 @@ _COORDINATES = {
 }
 _NOISE_COORDINATES = {"normal": (), "t": ("inverse_dof",), "skewt": ("inverse_dof", "skew")}
 _MEMORIES = (0.2, 0.6, 1.2, 2.0, 2.8, 3.6, 4.4, 5.5)
+_WARNINGS = Lock()  # the filters that arch and we change are shared by all threads
 _CRASH = 20.0  # a return of this many typical moves gives the likelihood several summits
 
 
@@ -79,7 +81,7 @@ class _Fitted(GarchOptions, Forecaster):
         from arch import arch_model
 
         model = arch_model(returns, vol=self.process, o=int("gamma" in start), dist=self.noise, rescale=False)
-        with warnings.catch_warnings():
+        with _WARNINGS, warnings.catch_warnings():
             warnings.simplefilter("ignore")
             result = model.fit(
                 disp="off",

@@ -9,13 +9,6 @@ import sys
 
 WORKER_VARIABLE = "MARKETMOOD_WORKER"
 
-# Each job is allotted one core. One thread also makes every sum add up in the same order.
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")} | {
-    "VECLIB_MAXIMUM_THREADS": "1",
-    "ARROW_IO_THREADS": "1",
-    "MPLBACKEND": "agg",
-}
-
 
 def _hand_to_worker(address: str, output: str) -> int:
     with socket.socket(socket.AF_UNIX) as connection:
@@ -31,7 +24,6 @@ def _run_here(output: str) -> int:
     from importlib.util import module_from_spec, spec_from_file_location
     from pathlib import Path
 
-    os.environ.update(ONE_THREAD)
     # Loaded by place: adding its parent to the path would expose the host's other packages too.
     spec = spec_from_file_location("marketmood", Path(__file__).resolve().parents[1] / "__init__.py")
     assert spec is not None
@@ -39,7 +31,9 @@ def _run_here(output: str) -> int:
     assert spec.loader is not None
     spec.loader.exec_module(sys.modules["marketmood"])
     from marketmood.stages.runner import run_job
+    from marketmood.threads import ONE_THREAD
 
+    os.environ.update(ONE_THREAD)  # No numerical library is loaded yet.
     return run_job(Path(output))
 
 

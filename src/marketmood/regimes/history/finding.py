@@ -44,10 +44,12 @@ def find_regimes(
     states: int | None = None,
     model: Model | None = None,
     progress: Progress = lambda share: None,
+    threads: int = 1,
 ) -> Regimes:
     """Choose and fit a switching model, and walk it forward; or apply a saved `model` with no refit.
 
     `form` ("volatility" or "sentiment") and `states` overrule the choice. `progress` is told the share done.
+    The refits are shared among `threads`, which changes no result.
     """
     values = as_prices(prices, at_least=2 if model else MIN_PRICES)
     if len(values) > MAX_PRICES:
@@ -56,7 +58,7 @@ def find_regimes(
     refitted, trials = model is None, list[Trial]()
     if model is None:
         model, trials = _fit(values, form, states)
-        stretches = list(refits(values, form, states, progress))
+        stretches = list(refits(values, form, states, progress, threads))
     elif form != "auto" or states is not None:
         raise InputError("a saved model has its own form and number of states; leave those options out")
     if not isinstance(model.method, Switching):

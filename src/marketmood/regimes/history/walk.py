@@ -5,6 +5,7 @@ length of the series, so appending prices changes no earlier row, and the total 
 """
 
 from collections.abc import Callable, Iterator
+from multiprocessing.pool import ThreadPool
 from typing import NamedTuple
 
 import numpy as np
@@ -39,14 +40,23 @@ def schedule(rows: int) -> Iterator[tuple[int, int]]:
         first = end
 
 
-def refits(prices: Floats, form: str, states: int | None, progress: Progress) -> Iterator[Stretch]:
-    for number, (first, end) in enumerate(plan := list(schedule(len(prices))), 1):
-        past = prices[:first]
+def refits(
+    prices: Floats, form: str, states: int | None, progress: Progress, threads: int
+) -> Iterator[Stretch]:
+    def refit(rows: tuple[int, int]) -> Stretch | None:
+        past = prices[: rows[0]]
         # A series may open with a long run of one price, from which there is nothing to learn yet.
-        if np.count_nonzero(np.diff(past)) >= FIRST_FIT // 4:
-            choice = choose(past, form, states, sampled=True)
-            yield Stretch(first, end, choice.method.form, choice.fit.parameters, choice.fit.converged)
-        progress((number / len(plan)) ** 3)
+        if np.count_nonzero(np.diff(past)) < FIRST_FIT // 4:
+            return None
+        choice = choose(past, form, states, sampled=True)
+        return Stretch(*rows, choice.method.form, choice.fit.parameters, choice.fit.converged)
+
+    plan = list(schedule(len(prices)))
+    with ThreadPool(threads) as pool:
+        for number, stretch in enumerate(pool.imap(refit, plan), 1):
+            if stretch:
+                yield stretch
+            progress((number / len(plan)) ** 3)
 
 
 def history_table(prices: Floats, stretches: list[Stretch]) -> pd.DataFrame:
