@@ -14,9 +14,11 @@ test: .venv/has-dev
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint --configfile config/smoke.yaml
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
+# particles asks for an old NumPy that it does not need.
 bench: .venv/has-peers
+	$(BIN)/python -m pip install --quiet --no-deps particles==0.4
 	$(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/python:

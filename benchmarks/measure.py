@@ -11,7 +11,7 @@ from typing import NamedTuple
 from benchmarks.case import Seconds, Units
 
 # Work is repeated, and its best time kept, until it has taken this long.
-BUDGET_SECONDS = 1.0
+BUDGET_SECONDS = 0.5
 
 
 class Measurement(NamedTuple):

@@ -2,6 +2,7 @@
 
 A sweep is section 3 with `switching`. Its floor is the same simulations, fits and decoding in one warm
 process, divided by the number of cores, and its peer is a plain script of the NumPy market and hmmlearn.
+The floor of the default run is its own jobs with no imports and no scheduling.
 """
 
 import os
@@ -59,6 +60,23 @@ def aggregation(replicates: int) -> Work:
     return lambda: aggregate.run(Job(folder, settings, {"0": shards}, {}, range(0)))
 
 
+def paper_without_overhead() -> Work:
+    """The CPU time of the default run's jobs in one process, with everything imported and loaded."""
+    from marketmood.pipeline.folder import Manifest
+    from marketmood.stages.runner import run_job
+
+    folder = scratch()
+    run(*MARKETMOOD, "run", "--out", folder)
+
+    def work() -> Seconds:
+        start = time.process_time()
+        assert not any(run_job(folder / "work" / output) for output in Manifest.read(folder).used)
+        return Seconds(time.process_time() - start)
+
+    work()
+    return work
+
+
 def plain_paper() -> Work:
     return lambda: run(sys.executable, "-m", "benchmarks.plain_paper", 100)
 
@@ -108,12 +126,17 @@ def _case(feature: str, size: str, ours: Callable[[], Work], **more: object) -> 
 
 
 CASES = [
-    _case("smoke", "cold compile cache", partial(fresh_run, "smoke", cold=True)),
     _case("smoke", "second run", second_run),
     _case("smoke", "warm", partial(fresh_run, "smoke")),
     _case("paper", "cold compile cache", partial(fresh_run, "paper", cold=True)),
     _case("paper", "warm", partial(fresh_run, "paper")),
-    _case("paper", "warm, CPU", partial(fresh_run, "paper", cpu=True), peers={"plain script": plain_paper}),
+    _case(
+        "paper",
+        "warm, CPU",
+        partial(fresh_run, "paper", cpu=True),
+        peers={"plain script": plain_paper},
+        floor=paper_without_overhead,
+    ),
     _case("herding", "warm", partial(fresh_run, "herding")),
     _case("limits", "warm", partial(fresh_run, "limits")),
     *(

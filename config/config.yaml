@@ -2,7 +2,7 @@
 # config/README.md explains every key. An omitted key takes the value that it has in hmm_sweep.
 
 seed: 7
-shard_size: 25 # replicates per job; it never changes a result
+shard_size: 50 # replicates per job; it never changes a result
 output: results
 
 experiments:

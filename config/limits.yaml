@@ -2,7 +2,6 @@
 # Each sweep starts from the sentiment paper's section 3 and varies one or two things.
 
 seed: 7
-shard_size: 50
 
 experiments:
   lifetime: # a state lasts 1 / (1 - stay) steps on average
@@ -36,7 +35,7 @@ experiments:
       sentiment.stay: [0.5, 0.7, 0.9, 0.95, 0.98, 0.995]
       sentiment.strength: [0.1, 0.2, 0.3, 0.5, 1, 2]
 
-  unroll: # section 4 says that the RNN does best between 25 and 75
+  unroll: &unroll # section 4 says that the RNN does best between 25 and 75
     replicates: 100
     market: {steps: 5000}
     sentiment: {stay: [0.97, 1]}
@@ -44,3 +43,7 @@ experiments:
     methods: [paper_rnn, majority]
     grid:
       methods.paper_rnn.unroll: [5, 10, 25, 50, 75, 150, 450]
+
+  unroll_gentle: # the same with a tenth of the paper's learning rate, at which training is stable
+    <<: *unroll
+    methods: [{paper_rnn: {learning_rate: 0.01}}, majority]

@@ -39,7 +39,6 @@ def study_of(text):
         ("{grid: {market.agents: [10, 0]}}", "mine.grid: at market.agents = 0: market.agents: should be"),
         ("{replicates: 1000000000}", "mine.replicates: should be less than or equal to 1000000"),
         ("{replicates: 100000, market: {steps: 1000000}}", "the limit is 10,000,000,000"),
-        ("{replicates: 900000}", "shard_size: gives 180,000 jobs, and the limit is 100,000"),
     ],
 )
 def test_a_bad_value_is_named_by_its_key(experiment, message):
@@ -76,6 +75,11 @@ def test_a_faulty_method_file_is_refused_before_any_job(tmp_path, source, messag
     given = {"experiments": {"mine": {"methods": [{"own": {"file": "own.py", "class": "Own"}}]}}}
     with pytest.raises(InputError, match=message):
         parse_study(given, tmp_path)
+
+
+def test_too_many_jobs_are_refused():
+    with pytest.raises(InputError, match="shard_size: gives 250,000 jobs, and the limit is 100,000"):
+        parse_study({"shard_size": 1, "experiments": {"mine": {"replicates": 50_000}}}, Path.cwd())
 
 
 def test_spelling_and_order_do_not_change_the_resolved_config():

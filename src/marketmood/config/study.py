@@ -36,7 +36,7 @@ Experiments = Annotated[
 
 class Study(Settings):
     seed: int = Field(7, ge=0, description="The root of every random stream.")
-    shard_size: int = Field(25, ge=1, description="The most replicates that one job handles.")
+    shard_size: int = Field(50, ge=1, description="The most replicates that one job handles.")
     output: str = Field("results", min_length=1, description="The folder that results go to.")
     experiments: Experiments = Field(description="Experiments by name.")
 

@@ -47,7 +47,10 @@ def histogram_figure(panels: list[Histogram], chance: float) -> Figure:
 def reported(board: pd.DataFrame) -> pd.DataFrame:
     """The rows worth drawing: held-out or whole runs, with oracles labelled as such."""
     shown = board[board["split"] != "train"]
-    oracle = shown["sees"].str.contains("oracle") & (shown["method"] != "oracle")
+    oracle = shown["sees"].str.contains("oracle")
+    # A mode with nothing but oracles compares nothing.
+    shown = shown[~oracle.groupby(shown["mode"]).transform("all") | oracle.all()]
+    oracle = oracle[shown.index] & (shown["method"] != "oracle")
     return shown.assign(label=shown["method"].where(~oracle, shown["method"] + " (oracle)"))
 
 

@@ -74,7 +74,8 @@ class Stack(Learner):
         chunk = slice(update * self.options.unroll, (update + 1) * self.options.unroll)
         loss = self.unrolled.backpropagate(*(series[:, chunk] for series in self.series))
         assert self.flat.grad is not None
-        self.flat.grad.clamp_(-self.options.clip, self.options.clip)
+        # Over a long unroll an exploding gradient can overflow, and clipping alone would keep its NaN.
+        self.flat.grad.nan_to_num_(0).clamp_(-self.options.clip, self.options.clip)
         return torch.as_tensor(loss / self.symbols.shape[1])
 
     def _split(self, flat: Array) -> Weights:
