@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import marketmood as mm
-from marketmood.regimes.history.choice import choose, one_step_forecasts
+from marketmood.regimes.em.inference import predictive
+from marketmood.regimes.history.choice import choose
 from marketmood.regimes.history.finding import find_regimes
 from marketmood.regimes.history.statistics import measure
 from marketmood.regimes.history.walk import schedule
@@ -19,6 +20,11 @@ def two_regimes(steps, seed=1000):
     rng = np.random.default_rng(seed)
     states = (rng.random(steps) < 0.02).cumsum() % 2
     return dated(np.take([0.7, 2], states) * rng.standard_normal(steps)), states
+
+
+def one_step_forecasts(prices, train):
+    values = np.asarray(prices)
+    return predictive(choose(values[:train]).fit.parameters, values)
 
 
 @pytest.fixture(scope="module")
@@ -119,6 +125,15 @@ def test_a_real_crash_is_kept_and_a_bad_tick_is_not(prices, found):
     np.testing.assert_allclose(
         find_regimes(ticked).regimes["volatility"], found.regimes["volatility"], rtol=0.03
     )
+
+
+@pytest.mark.parametrize("ratio", [1.5, 0.5])
+@pytest.mark.parametrize("row", [300, 900, 1500])
+def test_a_lone_jump_is_no_regime(prices, found, ratio, row):
+    jumped = prices.to_numpy(copy=True)
+    jumped[row:] *= ratio
+    scales = choose(jumped).fit.parameters["scale"]
+    np.testing.assert_allclose(scales, found.model.parameters["scale"], rtol=0.15)
 
 
 def test_a_series_may_open_flat(prices):

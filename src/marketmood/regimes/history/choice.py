@@ -5,14 +5,13 @@ they persist: a mixture that is drawn afresh each step merely describes the tail
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from marketmood.arrays import Floats, as_prices
-from marketmood.regimes.em.inference import Predictive, predictive
+from marketmood.arrays import Floats
 from marketmood.regimes.em.search import search
-from marketmood.regimes.em.series import Series, training_series
+from marketmood.regimes.em.series import Gauge, Series, training_series
 from marketmood.regimes.em.steps import Candidate, improve
 from marketmood.regimes.method import Fit
 from marketmood.regimes.switching import Switching
@@ -22,6 +21,8 @@ _CHOICE_ROWS = 32_768  # longer series are sampled
 _FIRST_MARGIN = 6.0  # log evidence that regimes need over none
 _LEAST_STAY = 0.5
 _MIXTURE_STEPS = 6
+_JUMP = 6.0  # in the gauge's unit: no smaller move is capped
+_NEIGHBOURS = 10  # moves on each side that a jump is judged against
 
 
 class Trial(NamedTuple):
@@ -54,15 +55,30 @@ def choose(prices: Floats, form: str = "auto", states: int | None = None, sample
         bar = max(bar, _FIRST_MARGIN)
     method = Switching.parse({"form": best.form if best else "volatility" if form == "auto" else form})
     count, gauge = best.states if best else 1, method.gauge(prices)
-    series = training_series(prices, gauge)
+    series = _training(prices, method, gauge)
     winner = search(series.thinned(_CHOICE_ROWS) if sampled else series, count, method)
     return Choice(method, count, method.ordered(winner, gauge), trials)
 
 
-def one_step_forecasts(prices: Any, train: int) -> Predictive:
-    """Choose and fit on the first `train` prices, then give the law of the next return after every price."""
-    values = as_prices(prices, at_least=3)
-    return predictive(choose(values[:train]).fit.parameters, values)
+def _training(prices: Floats, method: Switching, gauge: Gauge) -> Series:
+    series = training_series(prices, gauge)
+    return _with_jumps_capped(series) if method.form == "volatility" else series
+
+
+def _with_jumps_capped(series: Series) -> Series:
+    """A lone jump is cut to five times the third largest move around it, so that it counts as a tail event.
+
+    At full size it would get a state of its own. One visit says nothing of that state's lifetime, which would
+    then be that of the others: weeks of moves as large as the jump.
+    """
+    rows = np.flatnonzero(series.sharpness)
+    sizes = np.abs(series.move[rows])
+    large = np.flatnonzero(sizes > _JUMP)
+    around = np.pad(sizes, _NEIGHBOURS)[large[:, None] + np.arange(2 * _NEIGHBOURS + 1)]
+    caps = np.maximum(5 * np.sort(around)[:, -4], _JUMP)  # the jump itself is the largest
+    move = series.move.copy()
+    move[rows[large]] = move[rows[large]].clip(-caps, caps)
+    return series._replace(move=move)
 
 
 def _to_beat(gain: float) -> float:
@@ -74,7 +90,7 @@ def _trials(method: Switching, prices: Floats, states: int | None) -> Iterator[T
     """More and more states, until one more gains nothing."""
     if states == 1:
         return
-    series = training_series(prices, method.gauge(prices)).thinned(_CHOICE_ROWS)
+    series = _training(prices, method, method.gauge(prices)).thinned(_CHOICE_ROWS)
     baseline, previous = search(series, 1, method).evidence, -np.inf
     for count in [states] if states else range(2, MOST_STATES + 1):
         fitted = search(series, count, method)
