@@ -25,7 +25,9 @@ class Delimited(Grid):
 
     def __init__(self, path: Path) -> None:
         if (text := decoded(path)) is None:
-            raise InputError("it is not text, Parquet or a workbook; unpack it, or export it as CSV")
+            raise InputError(
+                "it is not text in a known encoding, Parquet or a workbook; unpack it, or save it as UTF-8 CSV"
+            )
         data = text.encode()
         del text
         if b"\r" in data:

@@ -20,18 +20,22 @@ def _vocabulary(text: str) -> frozenset[str]:
 
 _ADJUSTED = _vocabulary("""
     adj adjusted adjclose adjustedclose closeadj ajustado ajusté ajustée aggiustata bereinigt bereinigter
-    angepasst rettificata skorygowane 調整後終値 调整后收盘价 复权收盘价 수정종가
+    ajus ajust ajustada aggiustato angepasst angepasster adjustiert rettificata rettificato aangepast
+    aangepaste just justerad justeret justert oikaistu skorygowane skorygowana düzeltilmiş скорр
+    скорректированная скорректированное 調整後終値 調整済み終値 終値調整値 调整后收盘价 调整收盘价 复权收盘价
+    前复权收盘价 后复权收盘价 复权 前复权 后复权 經調整收市價 調整後收盤價 還原收盤價 复权单位净值 수정종가 수정주가
 """)
 # Best first. The adjusted close comes before them all.
 _PRICES = (
     _vocabulary("""
         close closing closeprice closingprice schluss schlusskurs clôture fermeture cierre chiusura fechamento
         fecho zamknięcie slot slotkoers slutkurs stängning stängningskurs sluttkurs lukkekurs päätös
-        päätöskurssi kapanış závěr záró закрытие закрытия 收盘 收盘价 收盤 收盤價 終値 종가 κλείσιμο إغلاق
+        päätöskurssi kapanış závěr záró закрытие закрытия 收盘 收盘价 收盤 收盤價 收市 收市價 終値 종가
+        κλείσιμο إغلاق stängn
     """),
     _vocabulary("""
         last lastprice ltp settle settlement ultimo dernier zuletzt letzter ostatnio laatste senaste viimeisin
-        şimdi terakhir последняя nav
+        şimdi terakhir cuối последняя nav
     """),
     _vocabulary("""
         price prices prc kurs cours prix precio prezzo preço preis cena koers pris cotação cotización fiyat
@@ -47,7 +51,8 @@ _OTHERS = _RETURNS | _vocabulary("""
     open opening high low volume vol tickvol turnover prev previous time date closetime opentime timestamp
     dividend dividends split splits factor cap shares trades count state spread interest unnamed
     eröffnung eröffnungskurs erster hoch tief volumen umsatz ouverture haut bas apertura abertura massimo
-    minimo máximo máxima mínima otwarcie najwyższy najniższy wolumen открытие макс мин объем
+    minimo máximo máxima mínima otwarcie najwyższy najniższy wolumen открытие открытия откр макс мин
+    объем açılış yüksek düşük hacim faktor
     开盘 开盘价 最高 最高价 最低 最低价 成交量 始値 高値 安値 出来高 시가 고가 저가 거래량
 """)
 _DATES = _vocabulary("""
