@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import marketmood as mm
+from marketmood.cli.forecast import FILES
 from marketmood.cli.main import main
 from marketmood.returns.forecasting import Backtest
 
@@ -51,6 +52,15 @@ def test_tables_hold_what_the_library_gives(finished, prices):
     assert (risk["expected_shortfall"] > risk["value_at_risk"]).all()
     by_horizon = risk.pivot(index=["model", "level"], columns="horizon", values="value_at_risk")
     assert (by_horizon[10] > by_horizon[1]).all()
+
+
+def test_a_clash_of_names_is_refused_before_any_fit(finished, tmp_path, prices):
+    assert {path.name for path in finished[1].glob("[!.]*")} == set(FILES)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/risk.csv").write_text("mine")
+    result = run(tmp_path, prices)
+    assert "risk.csv is no result" in result.stderr
+    assert "Fitting" not in result.stderr
 
 
 def test_names_stay_text(finished):

@@ -4,6 +4,7 @@ from click.testing import CliRunner
 
 import marketmood as mm
 from marketmood.cli.main import main
+from marketmood.cli.regimes import FILES, FIT_FILES
 
 
 def regimes(*arguments):
@@ -20,6 +21,7 @@ def test_a_simulated_file_gives_back_its_sentiment_and_a_model_to_reuse(tmp_path
     run, out = mm.simulate(seed=1000), tmp_path / "out"
     result = regimes(write(tmp_path / "old.csv", run.prices[:800], "=1+1<script>"), "--out", out)
     assert "3 regimes" in result.output
+    assert {path.name for path in out.glob("[!.]*")} == {*FILES, *FIT_FILES}
     assert (pd.read_csv(out / "hindsight.csv")["state"] == run.states[:800]).mean() > 0.96
     assert pd.read_csv(out / "current.csv")["column"][0] == "'=1+1<script>"
     page = (out / "regimes.html").read_text(encoding="utf-8")
@@ -53,3 +55,4 @@ def test_bad_input_gets_a_message_and_writes_nothing(tmp_path):
         assert result.exit_code == 1
         assert message in result.output
     assert not (tmp_path / "out").exists()
+    assert "short.csv is no folder" in regimes(short, "--out", short / "out").output

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 MAX_HORIZON = 1_000
 MAX_HORIZONS = 12
 PAGE = "forecast.html"
+_TABLES = "quantiles risk densities held_out scores comparisons calibration coverage directions fits"
+FILES = (PAGE, *(f"{name}.csv" for name in _TABLES.split()))
 
 
 @dataclass
@@ -66,6 +68,7 @@ def forecast(
     horizons = sorted(set(horizons))
     if len(horizons) > MAX_HORIZONS:
         raise InputError(f"{len(horizons)} horizons are too many: the limit is {MAX_HORIZONS}")
+    source.check_out("forecast", FILES)
     file = source.read()
     click.echo(file.describe())
     results = _run_models(file.prices, chosen, horizons, train, seed)

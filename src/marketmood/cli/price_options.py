@@ -1,6 +1,6 @@
 """The argument and options that the commands on a price file share."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from marketmood.cli.result_folder import Series, write_results
+from marketmood.cli.result_folder import Series, check_folder, write_results
 
 if TYPE_CHECKING:
     from marketmood.prices.reading import PriceFile
@@ -40,9 +40,16 @@ class PriceSource:
             self.path, self.column, self.symbol, at_least=at_least or MIN_ROWS, **self.reading
         )
 
-    def write(self, command: str, files: Mapping[str, bytes | str], keep: Iterable[Path] = ()) -> Path:
-        series = Series(self.path, self.column, self.symbol, self.reading.get("sheet"))
-        return write_results(command, series, self.out, files, keep)
+    def check_out(self, command: str, names: Iterable[str], keep: Sequence[Path] = ()) -> None:
+        """Refuse now what `write` would refuse after the fits."""
+        check_folder(command, self._series, self.out, names, keep)
+
+    def write(self, command: str, files: Mapping[str, bytes | str], keep: Sequence[Path] = ()) -> Path:
+        return write_results(command, self._series, self.out, files, keep)
+
+    @property
+    def _series(self) -> Series:
+        return Series(self.path, self.column, self.symbol, self.reading.get("sheet"))
 
 
 def price_options(command: Callable[..., None]) -> Callable[..., None]:

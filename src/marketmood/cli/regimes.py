@@ -8,6 +8,9 @@ from marketmood.cli.price_options import PriceSource, price_options
 from marketmood.cli.progress import LONG_ROWS, progress
 from marketmood.threads import command_threads
 
+FILES = ("regimes.html", "regimes.csv", "transitions.csv", "current.csv", "history.csv", "hindsight.csv")
+FIT_FILES = ("refits.csv", "candidates.csv", "model.zip")
+
 
 @click.command()
 @price_options
@@ -30,6 +33,9 @@ def regimes(source: PriceSource, form: str, states: int | None, saved: Path | No
 
     Writes a walk-forward history, a separate hindsight view, the model and one HTML page.
     """
+    keep = [saved] if saved else []
+    source.check_out("regimes", FILES if saved else FILES + FIT_FILES, keep)
+
     from marketmood.regimes.history.finding import MIN_PRICES, find_regimes
     from marketmood.regimes.model import load
 
@@ -45,6 +51,6 @@ def regimes(source: PriceSource, form: str, states: int | None, saved: Path | No
     from marketmood.report.regimes_text import cautions, headline, regime_rows
 
     files = regime_files(found, file.title, file.describe(), file.column)
-    folder = source.write("regimes", files, keep=[saved] if saved else [])
+    folder = source.write("regimes", files, keep)
     lines = ["", headline(found), *cautions(found), "", regime_rows(found).to_string(index=False), ""]
     click.echo("\n".join([*lines, f"Wrote {folder / PAGE}, and {len(files) - 1} files beside it."]))

@@ -1,8 +1,9 @@
 """Writing a command's results without touching any file that it did not write."""
 
 import json
+import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,36 +36,51 @@ def _default_folder(command: str, series: Series) -> Path:
     )
 
 
+def check_folder(
+    command: str, series: Series, out: Path | None, names: Iterable[str], keep: Sequence[Path] = ()
+) -> Path:
+    """The folder for the results, if files of these names can go there.
+
+    Only files that the command wrote before may be replaced, and never the price file or those in `keep`,
+    the run's other inputs.
+    """
+    folder = out or _default_folder(command, series)
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"{nearest} is no folder that can be written to; choose another --out")
+    recorded = _record(folder, command).get("files", [])
+    for name in sorted(names):
+        is_input = _is_one_of(folder / name, [series.path, *keep])
+        if is_input or (os.path.lexists(folder / name) and name not in recorded):
+            what = "an input of this run" if is_input else f"no result of `marketmood {command}`"
+            raise InputError(f"{folder / name} is {what}, and would be replaced; choose another --out")
+    return folder
+
+
 def write_results(
     command: str,
     series: Series,
     out: Path | None,
     files: Mapping[str, bytes | str],
-    keep: Iterable[Path] = (),
+    keep: Sequence[Path] = (),
 ) -> Path:
-    """Replace the command's earlier results with `files`, and return the folder.
-
-    Only files that the command wrote before are replaced or removed, and never the price file or
-    those in `keep`, the run's other inputs.
-    """
-    folder = out or _default_folder(command, series)
+    """Replace the command's earlier results with `files`, and return the folder."""
+    folder = check_folder(command, series, out, files, keep)
     recorded = _record(folder, command).get("files", [])
-    inputs = [series.path, *keep]
-    present = {path.name: path for path in folder.iterdir()} if folder.exists() else {}
-    spared = {name for name, path in present.items() if path.exists() and any(map(path.samefile, inputs))}
-    for name in sorted(present.keys() & files.keys()):
-        if name in spared or name not in recorded:
-            what = "an input of this run" if name in spared else f"no result of `marketmood {command}`"
-            raise InputError(f"{folder / name} is {what}, and would be replaced; choose another --out")
+    earlier = [path for path in folder.glob("*") if path.name in recorded]
+    spared = [path for path in earlier if _is_one_of(path, [series.path, *keep])]
     # The old results go first, so that a run that is cut short leaves too few files and never a mix.
-    earlier = present.keys() & set(recorded)
-    for name in earlier - spared:
-        present[name].unlink()
-    record = {"series": series.identity(), "files": sorted({*files, *(earlier & spared)})}
+    for path in {*earlier} - {*spared}:
+        path.unlink()
+    record = {"series": series.identity(), "files": sorted({*files, *(path.name for path in spared)})}
     write_whole(_record_path(folder, command), json.dumps(record))
     for name, content in files.items():
         write_whole(folder / name, content)
     return folder
+
+
+def _is_one_of(path: Path, others: Iterable[Path]) -> bool:
+    return path.exists() and any(map(path.samefile, others))
 
 
 def _record_path(folder: Path, command: str) -> Path:
