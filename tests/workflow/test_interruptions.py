@@ -3,6 +3,8 @@
 import os
 import resource
 import signal
+import subprocess
+import sys
 
 import pandas as pd
 
@@ -45,6 +47,20 @@ def test_the_same_command_finishes_after_a_full_disk_and_a_kill(fresh, reference
 
     fresh.run()
     assert fresh.tables() == reference.tables()
+
+
+def test_killing_the_command_alone_frees_the_folder(copied):
+    copied.mine["methods"]["sign"]["lag"] = 2
+    copied.save()
+    gate = copied.folder / "gate"
+    command = [sys.executable, "-m", "marketmood", "run", "study.yaml"]
+    process = subprocess.Popen(command, cwd=copied.folder, env=os.environ | {"GATE": str(gate)})
+    wait_for(gate.with_suffix(".reached"), process)
+    process.kill()
+    process.wait()
+    again = marketmood("run", "study.yaml", cwd=copied.folder)
+    gate.touch()
+    assert again.returncode == 0, again.stderr
 
 
 def test_a_method_edited_during_its_fit_is_not_stored_under_the_old_code(fresh):

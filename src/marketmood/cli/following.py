@@ -1,9 +1,11 @@
 """Following a Snakemake run: one line of progress, then the cause of a failure or where the results are."""
 
 import csv
+import ctypes
 import re
 import signal
 import subprocess
+import sys
 from collections import Counter, deque
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -14,6 +16,7 @@ import click
 from marketmood.cli.progress import progress
 from marketmood.pipeline.folder import MANIFEST, Manifest
 
+_PR_SET_PDEATHSIG = 1
 _STEPS_DONE = re.compile(r"(\d+) of (\d+) steps")
 _TOTAL = re.compile(r"total\s+(\d+)$")
 _FAILED_LOG = re.compile(r"\s*log: (.+) \(check log file")
@@ -22,12 +25,18 @@ _FAILED_LOG = re.compile(r"\s*log: (.+) \(check log file")
 def follow(command: list[str], extra: list[str], folder: Path) -> int:
     """Run the command, and return its exit code."""
     before = _published_at(folder)
-    pipes = {} if extra else {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen([*command, *extra], text=True, errors="replace", **pipes) as process:  # type: ignore[call-overload]
+    with subprocess.Popen(
+        [*command, *extra],
+        stdout=None if extra else subprocess.PIPE,
+        stderr=None if extra else subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        preexec_fn=_die_with_parent,
+    ) as process:
         # Ctrl-C reaches Snakemake by itself; a plain `kill` should too.
         signal.signal(signal.SIGINT, lambda *_: None)
         signal.signal(signal.SIGTERM, lambda *_: process.terminate())
-        cause = "" if extra else _watch(process.stdout, folder)
+        cause = _watch(process.stdout, folder) if process.stdout else ""
     if process.returncode:
         click.echo(f"{cause}\nFinished jobs are kept, and the same command carries on.".lstrip(), err=True)
         return 1
@@ -35,6 +44,12 @@ def follow(command: list[str], extra: list[str], folder: Path) -> int:
     if published or not extra:
         _announce(folder, published)
     return 0
+
+
+def _die_with_parent() -> None:
+    """Otherwise `kill -9` of this command would leave Snakemake running, and holding the folder."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _watch(lines: Iterable[str], folder: Path) -> str:
