@@ -99,6 +99,7 @@ def _interval(table: pd.DataFrame, name: str, digits: int = 3) -> pd.Series:
     def cell(mean: float, low: float, high: float) -> str:
         if pd.isna(mean):
             return ""
-        return f"{mean:.{digits}f}" + ("" if pd.isna(low) else f" ({low:.{digits}f} to {high:.{digits}f})")
+        ends = "" if pd.isna(low) else f" ({low:z.{digits}f} to {high:z.{digits}f})"
+        return f"{mean:z.{digits}f}{ends}".replace(" ", "\N{NO-BREAK SPACE}")
 
     return pd.Series(list(map(cell, table[name], table[f"{name}_low"], table[f"{name}_high"])), table.index)
