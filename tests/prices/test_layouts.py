@@ -174,3 +174,17 @@ def test_the_values_show_the_close_in_any_language(save, truth, same):
 def test_a_ticker_is_not_taken_for_a_field(save, rows):
     with pytest.raises(mm.InputError, match="IBM, NAV, XOM"):
         mm.read_prices(save("Date,IBM,NAV,XOM", rows("{d:%F},{p},{x},{x}")))
+
+
+def test_the_replicates_of_an_export_are_told_apart(save, rows, truth):
+    path = save("replicate,step,price", rows("0,{i},{x}"), rows("1,{i},{p}"))
+    with pytest.raises(mm.InputError, match="--symbol 0"):
+        mm.read_prices(path)
+    np.testing.assert_array_equal(mm.read_prices(path, symbol="1"), truth)
+
+
+def test_an_adjusted_close_without_a_name_is_preferred(save, truth, same):
+    close = truth * np.where(np.arange(len(truth)) < 30, 2, 1)
+    bars = pd.DataFrame({"open": close.shift(fill_value=1920), "high": 4000, "low": 500, "close": close})
+    same(mm.read_prices(save(bars.assign(adjusted=truth, volume=7).to_csv(header=False))))
+    same(mm.read_prices(save(bars.assign(mean=(bars["open"] + close) / 2).to_csv(header=False))), close)

@@ -19,7 +19,7 @@ def close_by_shape(columns: list[Column], timeline: Timeline) -> Column | None:
     """The high and low bound the others, and an open lies nearer to the close before it than the reverse."""
     if len(columns) < 4 or len(timeline.days) != 1:
         return None
-    values = np.array([sample_values(column.sample) for column in columns])
+    values = np.array([sample_values(column.sample) for column in columns[:4]])
     if _is_newest_first(timeline.days[0]):
         values = values[:, ::-1]
     values = values[:, np.isfinite(values).all(axis=0)]
@@ -33,10 +33,18 @@ def close_by_shape(columns: list[Column], timeline: Timeline) -> Column | None:
         backward = np.median(np.abs(close[1:] - opening[:-1]))
         # Without a header the usual order stands unless the values deny it. Named columns could be four
         # tickers, so they must show it.
-        usual = order == _ORDERS[0] and not any(column.name for column in columns)
+        usual = order == _ORDERS[0] and not any(column.name for column in columns[:4])
         if forward <= 1.5 * backward if usual else forward < 0.7 * backward:
-            return columns[order[3]]
+            found = columns[order[3]]
+            return columns[4] if len(columns) > 4 and _is_adjusted(columns[4], found) else found
     return None
+
+
+def _is_adjusted(column: Column, close: Column) -> bool:
+    """An adjusted close makes the close's moves, except on the few days of a dividend or a split."""
+    values = np.array([sample_values(column.sample), sample_values(close.sample)])
+    own, usual = np.diff(np.log(values[:, (values > 0).all(axis=0)]))
+    return bool(len(own) and np.median(np.abs(own - usual)) < 0.2 * np.median(np.abs(usual)))
 
 
 def _is_newest_first(days: Column) -> bool:

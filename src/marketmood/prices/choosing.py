@@ -31,7 +31,7 @@ def choose_price(
     best = _candidates(pool)
     if len(best) == 1:
         return best[0]
-    if not any(names.price_name(c.name) for c in pool) and (close := close_by_shape(pool[:4], timeline)):
+    if not any(names.price_name(c.name) for c in pool) and (close := close_by_shape(pool, timeline)):
         return replace(close, by_shape=True)
     if len(pool) == 1 and names.is_return(pool[0].name):
         raise returns_given(pool[0])

@@ -26,7 +26,7 @@ class Delimited(Grid):
     def __init__(self, path: Path) -> None:
         if (text := decoded(path)) is None:
             raise InputError(
-                "it is not text in a known encoding, Parquet or a workbook; unpack it, or save it as UTF-8 CSV"
+                "it is not text in UTF-8, Parquet or a workbook; unpack it, or save it as CSV UTF-8"
             )
         data = text.encode()
         del text

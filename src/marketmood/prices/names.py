@@ -20,10 +20,12 @@ def _vocabulary(text: str) -> frozenset[str]:
 
 _ADJUSTED = _vocabulary("""
     adj adjusted adjclose adjustedclose closeadj ajustado ajusté ajustée aggiustata bereinigt bereinigter
-    ajus ajust ajustada aggiustato angepasst angepasster adjustiert rettificata rettificato aangepast
-    aangepaste just justerad justeret justert oikaistu skorygowane skorygowana düzeltilmiş скорр
+    berichtigt berichtigter disesuaikan ajus ajust ajustada aggiustato angepasst angepasster adjustiert
+    rettificata rettificato aangepast aangepaste just justerad justeret justert oikaistu skorygowane
+    skorygowana düzeltilmiş скорр
     скорректированная скорректированное 調整後終値 調整済み終値 終値調整値 调整后收盘价 调整收盘价 复权收盘价
-    前复权收盘价 后复权收盘价 复权 前复权 后复权 經調整收市價 調整後收盤價 還原收盤價 复权单位净值 수정종가 수정주가
+    前复权收盘价 后复权收盘价 复权 前复权 后复权 經調整收市價 調整後收盤價 還原收盤價
+    复权单位净值 수정종가 수정주가
 """)
 # Best first. The adjusted close comes before them all.
 _PRICES = (
@@ -65,8 +67,8 @@ _TIMES = _vocabulary("""
 """)
 _STEPS = _vocabulary("step steps t n i index idx tick row obs period day time year")
 _SYMBOLS = _vocabulary("""
-    symbol symbols ticker tickers tic tscode isin permno ric secid pair instrument símbolo symbole тикер
-    代码 股票代码 銘柄コード 종목코드
+    symbol symbols ticker tickers tic tscode isin permno ric secid pair instrument replicate símbolo symbole
+    тикер 代码 股票代码 銘柄コード 종목코드
 """)
 
 
