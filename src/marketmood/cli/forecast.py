@@ -113,7 +113,8 @@ def forecast(
     ahead = ahead.assign(Model=horizons).rename(columns={"Model": "Steps"})
     lines = [split, "", report.score_table(record).to_string(index=False), "", verdict(record)[0]]
     lines += [f"{label_of(model)} {trouble}" for model, trouble in results.troubles.items()]
-    lines += ["", f"Outlook from {label_of(best)}, with losses in percent:", ahead.to_string(index=False)]
+    lines += ["", f"Outlook from {label_of(best)}, with losses as 100 * log(price ratio):"]
+    lines += [ahead.to_string(index=False)]
     click.echo("\n".join([*lines, "", f"Wrote {folder / PAGE}, and {len(files) - 1} CSV tables beside it."]))
 
 

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.dates import date2num
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator
 
 from marketmood.arrays import Floats, Ints
-from marketmood.figures.style import INK, WIDTH, house_style, plain_ticks
+from marketmood.figures.style import INK, WIDTH, house_style, plain_ticks, time_axis
 from marketmood.regimes.history.names import ALL_NAMES, NO_REGIMES, column_of
 
 _COLUMNS = 1_500  # longer series are drawn in this many slices, about one per pixel
@@ -37,7 +37,7 @@ def regime_plot(table: pd.DataFrame, title: str) -> Figure:
     """`table` is a history or a hindsight table: when, price, regime, and a probability per regime."""
     figure = Figure(figsize=(1.2 * WIDTH, 4.6))
     top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1.1])
-    times, firsts = _times(table, bottom), np.arange(0, len(table), -(-len(table) // _COLUMNS))
+    times, firsts = _times(table), np.arange(0, len(table), -(-len(table) // _COLUMNS))
     edges, sizes = np.append(times[firsts], times[-1]), np.diff(firsts, append=len(table))
     held = {name: (table["regime"] == name).to_numpy(dtype=float) for name in table["regime"].cat.categories}
     chances = {
@@ -56,20 +56,16 @@ def regime_plot(table: pd.DataFrame, title: str) -> Figure:
         patches = [Patch(color=colour, label=name) for name, colour in zip(names, colours, strict=True)]
         figure.legend(handles=patches, loc="outside lower center", ncols=min(len(names), 6))
     top.set_title(title, loc="left")
+    time_axis(bottom, pd.Index(table.iloc[:, 0]))
     bottom.set(ylabel="Probability", ylim=(0, 1), xlim=(times[0], times[-1]))
     return figure
 
 
-def _times(table: pd.DataFrame, axes: Axes) -> Floats:
+def _times(table: pd.DataFrame) -> Floats:
     if "date" not in table:
-        axes.set_xlabel("Step")
         steps = table["step"].to_numpy()
         return steps.astype(float) if steps.dtype.kind in "iuf" else np.arange(float(len(steps)))
-    zone, locator = table["date"].dt.tz, AutoDateLocator(tz=table["date"].dt.tz)
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, tz=zone))
-    axes.set_xlabel(f"Date ({zone})" if zone else "Date")
-    return date2num((table["date"].dt.tz_convert(None) if zone else table["date"]).to_numpy())
+    return date2num(table["date"].to_numpy("datetime64[us]"))  # in UTC, if they have a zone
 
 
 def _draw_prices(axes: Axes, times: Floats, prices: Floats, firsts: Ints) -> None:

@@ -50,9 +50,9 @@ def outlook_blocks(outlook: OutlookTables, record: Record, prices: pd.Series) ->
         Heading("Outlook"),
         Text(
             f"From the last price, {prices.iloc[-1]:,.8g}. A step is one row of the file. Returns and losses "
-            "are in percent, as 100 × log(price ratio). One step ahead is exact, and longer horizons are "
-            "simulated. Parameters are those fitted on the train part, so these are the very models that the "
-            "held-out record tests, though it tests one step ahead only."
+            "are 100 × log(price ratio): about percent when small, and 69 for a halving. One step ahead is "
+            "exact, and longer horizons are simulated. Parameters are those fitted on the train part, so "
+            "these are the very models that the held-out record tests, though it tests one step ahead only."
         ),
         Picture(
             render(outlook_fan(prices, outlook.quantiles, best)),
@@ -136,8 +136,8 @@ def _score_blocks(record: Record) -> list[Block]:
     blocks: list[Block] = [
         Table(
             score_table(record).assign(**{"Calibration p": scores["uniformity_p_value"].map(p_text)}),
-            f"Mean log density of {scores['steps'].iloc[0]:,} returns, each forecast one step ahead with "
-            "parameters fitted before the first of them. Higher is better. A small calibration p "
+            f"Mean log density of {scores['steps'].iloc[0]:,} returns, each forecast one step ahead "
+            "from earlier returns only. Higher is better. A small calibration p "
             "(Kolmogorov–Smirnov) says that the forecasts have the wrong shape.",
         )
     ]

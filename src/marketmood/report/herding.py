@@ -3,7 +3,7 @@
 import pandas as pd
 
 from marketmood.report.page import Block, Table, Text
-from marketmood.scoring.forecasts import label_of
+from marketmood.scoring.forecasts import variant_label
 from marketmood.scoring.forecasts_verdict import p_text
 
 _FACTS = {
@@ -26,7 +26,7 @@ def likelihood_blocks(table: pd.DataFrame) -> list[Block]:
 
     filters = table["walk_variance"].notna()
     columns = {
-        "Model": table["model"].map(label_of),
+        "Model": table["model"].combine(table["use"], variant_label),
         "Walk variance": shown("walk_variance", "{:g}"),
         "Constraint": table["constraint"].replace("", None),
         "Log-likelihood": shown("log_likelihood", "{:,.1f}"),

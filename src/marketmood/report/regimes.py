@@ -43,8 +43,8 @@ def regime_blocks(found: Regimes) -> list[Block]:
         Heading("The regimes" if several else "The one state"),
         Table(
             regime_rows(found),
-            f"From all the prices that the model was fitted on, with 95% intervals. Returns are 100 × "
-            f"log(price ratio), and a bar is one row.{year}",
+            f"From all the prices that the model was fitted on, with 95% intervals. The share is of the "
+            f"time. Returns are 100 × log(price ratio), and a bar is one row.{year}",
         ),
         *([Table(transition_rows(found), "The chance of each move in one bar.")] if several else []),
         *_history_blocks(found),

@@ -53,7 +53,9 @@ def cautions(found: Regimes) -> list[str]:
     if stopped := len(found.refits) - int(found.refits["converged"].sum()):
         notes.append(f"{stopped} of the walk-forward fits stopped at their limit; refits.csv names them.")
     if (unchanged := (found.history["return"] == 0).mean()) > 0.2:
-        notes.append(f"In {unchanged:.0%} of the bars the price is unchanged. They count for no regime.")
+        notes.append(
+            f"In {unchanged:.0%} of the bars the price is unchanged. They are no evidence for any regime."
+        )
     return notes
 
 
@@ -63,7 +65,7 @@ def regime_rows(found: Regimes) -> pd.DataFrame:
     prefix, period = ("yearly_", "a year") if "yearly_drift" in table else ("", "a bar")
     columns = {
         "Regime": table["regime"],
-        "Time": table["share"].map("{:.0%}".format),
+        "Share": table["share"].map("{:.0%}".format),
         f"Drift, % {period}": _with_interval(table, f"{prefix}drift"),
         f"Volatility, % {period}": _with_interval(table, f"{prefix}volatility"),
     }
@@ -72,8 +74,7 @@ def regime_rows(found: Regimes) -> pd.DataFrame:
     if len(table) > 1 and prefix:
         shortest = table["duration_days"].min()
         unit = next((name for name, days in _DAYS_IN.items() if shortest >= 2 * days), "seconds")
-        title = "calendar days" if unit == "days" else unit
-        columns[f"Lasts, {title}"] = (table["duration_days"] / _DAYS_IN[unit]).map("{:,.0f}".format)
+        columns[f"Lasts, calendar {unit}"] = (table["duration_days"] / _DAYS_IN[unit]).map("{:,.0f}".format)
     if "resting_price" in table:
         columns["Price tends to"] = table["resting_price"].map(lambda price: _number(price, price / 10))
     return pd.DataFrame(columns)

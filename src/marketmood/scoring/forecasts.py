@@ -42,6 +42,11 @@ def label_of(model: str) -> str:
     return FORECASTERS[model].label if model in FORECASTERS else model
 
 
+def variant_label(model: str, use: str) -> str:
+    """For a model that a config has named, and which is `use` with other options."""
+    return label_of(model) if model == use else f"{label_of(use)} ({model})"
+
+
 def score_forecasts(held_out: HeldOut, baselines: Collection[str] | None = None) -> Record:
     """By default the baselines are the models that the catalog lists as such."""
     if not held_out:

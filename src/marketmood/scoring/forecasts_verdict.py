@@ -13,11 +13,7 @@ MANY_ZEROS = 0.1
 
 def verdict(record: Record) -> list[str]:
     """Sentences, the main finding first."""
-    sentences = [_headline(record)]
-    sentences += [
-        _challenger(model, pairs) for model, pairs in record.comparisons.groupby("model", sort=False)
-    ]
-    sentences += [_risk(record), _direction(record.directions)]
+    sentences = [_headline(record), *_challengers(record), _risk(record), _direction(record.directions)]
     if (steps := record.scores["steps"].iloc[0]) < FEW_STEPS:
         sentences.append(f"With only {steps} held-out steps, these tests can detect little.")
     if (still := 1 - record.directions["moves"].iloc[0] / steps) > MANY_ZEROS:
@@ -59,7 +55,18 @@ def _headline(record: Record) -> str:
     return f"Nothing beats all the simple baselines significantly. {lead}."
 
 
-def _challenger(model: str, pairs: pd.DataFrame) -> str:
+def _challengers(record: Record) -> list[str]:
+    """Models that fared alike share a sentence."""
+    alike: dict[str, list[str]] = {}
+    for model, pairs in record.comparisons.groupby("model", sort=False):
+        alike.setdefault(_standing(pairs), []).append(str(model))
+    return [
+        f"{'Each of ' if len(models) > 1 else ''}{_names(models)} {standing}."
+        for standing, models in alike.items()
+    ]
+
+
+def _standing(pairs: pd.DataFrame) -> str:
     significant = pairs["adjusted_p_value"] < SIGNIFICANCE
     findings = {
         "is significantly better than": significant & (pairs["gain"] > 0),
@@ -68,7 +75,7 @@ def _challenger(model: str, pairs: pd.DataFrame) -> str:
         "cannot be tested against": pairs["p_value"].isna(),
     }
     parts = [f"{text} {_names(pairs['baseline'][rows])}" for text, rows in findings.items() if rows.any()]
-    return f"{label_of(model)} {'; it '.join(parts)}."
+    return "; it ".join(parts)
 
 
 def _risk(record: Record) -> str:
@@ -77,7 +84,7 @@ def _risk(record: Record) -> str:
     for row in record.coverage[record.coverage["model"] == model].itertuples():
         wrong = "too many" if row.rate > row.level else "too few"
         finding = wrong if row.coverage_p_value < SIGNIFICANCE else "a plausible count"
-        finding += ", though not independent" if row.independence_p_value < SIGNIFICANCE else ""
+        finding += "; they are not independent" if row.independence_p_value < SIGNIFICANCE else ""
         parts.append(f"{row.breaches:,} at {row.level:.0%} ({row.expected:,.1f} expected: {finding})")
     return f"Breaches of the value at risk from {label_of(model)}: {' and '.join(parts)}."
 

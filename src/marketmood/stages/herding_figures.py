@@ -9,7 +9,7 @@ from marketmood.archive import Archive, Contents
 from marketmood.arrays import percent_returns
 from marketmood.figures.herding import buyers_figure, density_figure, split_figure
 from marketmood.figures.herding_network import network_figure
-from marketmood.scoring.forecasts import label_of
+from marketmood.scoring.forecasts import label_of, variant_label
 from marketmood.stages.job import Job
 from marketmood.stages.pictures import pictures
 
@@ -36,10 +36,13 @@ def densities(job: Job) -> Contents:
 
 def buyers(job: Job) -> Contents:
     with Archive(job.inputs["scores"][0]) as scores:
-        members = {label_of(model): f"buyers/{model}.npy" for model in job.settings["models"]}
-        shares = {label: scores[member] for label, member in members.items() if member in scores}
-        steps = scores["summary.json"]["steps"]
-    return pictures(buyers_figure(_returns(job), shares, steps, job.settings["title"]), job)
+        summary = scores["summary.json"]
+        shares = {
+            variant_label(model, summary["models"][model]["use"]): scores[member]
+            for model in job.settings["models"]
+            if (member := f"buyers/{model}.npy") in scores
+        }
+    return pictures(buyers_figure(_returns(job), shares, summary["steps"], job.settings["title"]), job)
 
 
 def network(job: Job) -> Contents:
