@@ -140,7 +140,9 @@ def _run_models(
     from marketmood.targets import load_target
 
     def step(task: str, share: float) -> None:
-        show(len(results.fits) / len(models), f"{task} {share:.0%}")
+        shares[task] = share
+        # Each model has two tasks: its fit, and its pass over the series.
+        show(min(sum(shares.copy().values()) / (2 * len(models)), 1), f"{task} {share:.0%}")
 
     def attempt(model: str) -> Any:
         try:
@@ -149,6 +151,7 @@ def _run_models(
         except Exception as error:
             return str(error) or type(error).__name__
 
+    shares: dict[str, float] = {}
     backtest, results = Backtest(prices, train, seed=seed, progress=step), _Results()
     for model in models:
         load_target(FORECASTERS[model].target)  # Imports of compiled code must not interleave.
