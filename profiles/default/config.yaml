@@ -3,8 +3,9 @@
 # A path's fingerprint already says whether a file is current.
 rerun-triggers: mtime
 
-# After a kill, the same command carries on. The workflow holds its own lock, which ends with the process.
-rerun-incomplete: true
+# After a kill, the same command carries on: a file gets its name only once it is whole, and the workflow
+# holds its own lock, which ends with the process.
+ignore-incomplete: true
 nolock: true
 
 # Jobs are alike, so an optimal schedule gains nothing, and weighing all of them costs quadratic time.

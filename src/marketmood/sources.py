@@ -38,7 +38,15 @@ def dependencies(file: Path) -> frozenset[Path]:
     pending = [file]
     while pending:
         current = pending.pop()
-        folders = [] if current.is_relative_to(PACKAGE) else [file.parent, current.parent]
+        folders = (
+            []
+            if current.is_relative_to(PACKAGE)
+            else [f for f in current.parents if f.is_relative_to(file.parent)]
+        )
+        # Importing a module runs the packages that hold it.
+        packages = set(filter(Path.is_file, (folder / "__init__.py" for folder in folders[:-1]))) - found
+        found |= packages
+        pending += packages
         for name in imported_names(current):
             for root in [PACKAGE.parent] if name.split(".")[0] == PACKAGE.name else folders:
                 if (path := module_file(name, root)) and path not in found:

@@ -7,6 +7,7 @@ from marketmood.config.experiment import Experiment
 from marketmood.config.loading import load_study, parse_study
 from marketmood.config.shipped import shipped_configs
 from marketmood.errors import InputError
+from marketmood.sources import dependencies
 
 
 def study_of(text):
@@ -26,6 +27,11 @@ def study_of(text):
         ("{sentiment: {levels: [1, -1], matrix: [[1, 0], [0.5, 0.4]]}}", "matrix: row 2 sums to 0.9"),
         ("{sentiment: {matrix: [[1]]}}", "mine.sentiment.matrix: should be 3 by 3"),
         ("{sentiment: {values: [0, 1], at: [500]}}", "mine.sentiment.at: should rise, strictly between"),
+        ("{sentiment: {states: 4}}", "the number of the sentiment's levels sets"),
+        (
+            "{market: {groups: [{share: 1, sentiment: {}}]}, grid: {sentiment.strength: [1]}}",
+            "mine.grid.sentiment.strength: changes nothing",
+        ),
         ("{sentiment: 0.5}", "mine.methods: this sentiment has no states"),
         ("{methods: [swiching]}", "mine.methods.swiching: unknown method; did you mean 'switching'"),
         ("{methods: [switching, switching]}", "mine.methods.switching: is named twice"),
@@ -77,6 +83,25 @@ def test_a_faulty_method_file_is_refused_before_any_job(tmp_path, source, messag
         parse_study(given, tmp_path)
 
 
+def test_methods_in_two_folders_each_get_their_own_helper_package(tmp_path):
+    source = (
+        "import marketmood as mm\nfrom helpers.sizes import WINDOW\n"
+        "class Own(mm.Method):\n    window: int = WINDOW\n"
+        "    def fit(self, sample): ...\n    def filter(self, parameters, prices): ...\n"
+    )
+    for folder, window in (("a", 5), ("b", 50)):
+        (tmp_path / folder / "helpers").mkdir(parents=True)
+        (tmp_path / folder / "own.py").write_text(source)
+        (tmp_path / folder / "helpers" / "sizes.py").write_text("from . import WINDOW")
+        (tmp_path / folder / "helpers" / "__init__.py").write_text(f"WINDOW = {window}")
+    methods = {name: {"file": f"{name}/own.py", "class": "Own"} for name in "ab"}
+    parsed = (
+        parse_study({"experiments": {"mine": {"methods": methods}}}, tmp_path).experiments["mine"].methods
+    )
+    assert [choice.options.window for choice in parsed.values()] == [5, 50]
+    assert tmp_path / "a" / "helpers" / "__init__.py" in dependencies(tmp_path / "a" / "own.py")
+
+
 def test_too_many_jobs_are_refused():
     with pytest.raises(InputError, match="shard_size: gives 250,000 jobs, and the limit is 100,000"):
         parse_study({"shard_size": 1, "experiments": {"mine": {"replicates": 50_000}}}, Path.cwd())
@@ -88,7 +113,7 @@ def test_spelling_and_order_do_not_change_the_resolved_config():
         "grid: {market.steps: [200, 100]}}"
     )
     other = study_of(
-        "{grid: {market.steps: [100.0, 2e2]}, market: {agents: 50.0, volatility: 0.01}, "
+        "{grid: {market.steps: [100.0, 2e2]}, market: {agents: 5e1, volatility: 0.01}, "
         "methods: {majority: , switching: {}}}"
     )
     assert one.model_dump_json() == other.model_dump_json()

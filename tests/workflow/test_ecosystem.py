@@ -66,7 +66,8 @@ module marketmood:
 
 use rule * from marketmood as mm_*
 """)
-    assert jobs_in(python("snakemake", "--cores", "2", "rows.txt", cwd=copied.folder))["mm_fit"] == 2
+    assert "mm_fit" in jobs_in(python("snakemake", "--cores", "2", "rows.txt", cwd=copied.folder))
+    assert copied.tables()["scores.csv"] != reference.tables()["scores.csv"]
     assert int((copied.folder / "rows.txt").read_text()) == reference.tables()["scores.csv"].count(b"\n")
     assert jobs_in(python("snakemake", "--cores", "2", "rows.txt", cwd=copied.folder)) == {}
 

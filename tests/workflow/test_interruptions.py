@@ -5,8 +5,10 @@ import resource
 import signal
 import subprocess
 import sys
+from base64 import urlsafe_b64encode
 
 import pandas as pd
+import pytest
 
 from tests.workflow.harness import finish, marketmood, wait_for
 
@@ -47,6 +49,26 @@ def test_the_same_command_finishes_after_a_full_disk_and_a_kill(fresh, reference
 
     fresh.run()
     assert fresh.tables() == reference.tables()
+
+
+@pytest.mark.parametrize("arguments", [(), ("--rerun-incomplete",), ("--forcerun", "simulate")], ids=str)
+def test_a_run_finishes_past_a_whole_file_that_snakemake_never_saw_finished(copied, reference, arguments):
+    """A kill can land between a job's last write and Snakemake's note of it."""
+    shard = next(copied.results.glob("work/simulate/*/0-1.zip")).relative_to(copied.folder)
+    markers = copied.folder / ".snakemake" / "incomplete"
+    markers.mkdir(parents=True)
+    (markers / urlsafe_b64encode(bytes(shard)).decode()).write_text('{"external_jobid": null}')
+    copied.mine["methods"]["sign"]["lag"] = 5
+    copied.run(*arguments)
+    assert copied.tables()["scores.csv"] != reference.tables()["scores.csv"]
+
+
+def test_a_filter_that_looks_ahead_is_not_scored(copied):
+    method = copied.folder / "own.py"
+    method.write_text(method.read_text().replace("rose = prices >=", "rose = prices[::-1] >="))
+    copied.run()
+    fits = pd.read_csv(copied.results / "tables" / "fits.csv").query("method == 'sign'")
+    assert fits["failure"].str.contains("filter looks ahead").tolist() == [True] * 3
 
 
 def test_killing_the_command_alone_frees_the_folder(copied):

@@ -80,6 +80,15 @@ def test_a_removed_experiment_leaves_nothing_behind_but_the_users_files(copied):
     assert set(zip(scores["experiment"], scores["replicate"], strict=True)) == {("renamed", 0)}
 
 
+def test_an_edited_result_is_made_again_and_the_edit_is_kept(copied, reference):
+    copied.run()
+    (copied.results / "tables" / "scores.csv").write_text("mine")
+    assert copied.run() == {"publish": 1}
+    (kept,) = copied.results.glob("tables/scores.edited-*.csv")
+    assert kept.read_text() == "mine"
+    assert copied.tables()["scores.csv"] == reference.tables()["scores.csv"]
+
+
 def test_a_users_file_under_one_of_our_names_is_not_replaced(fresh):
     fresh.results.mkdir()
     (fresh.results / "report.html").write_text("mine")

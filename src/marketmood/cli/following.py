@@ -10,6 +10,7 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
+from threading import Event
 
 import click
 
@@ -24,7 +25,7 @@ _FAILED_LOG = re.compile(r"\s*log: (.+) \(check log file")
 
 def follow(command: list[str], extra: list[str], folder: Path) -> int:
     """Run the command, and return its exit code."""
-    before = _published_at(folder)
+    before, interrupted = _published_at(folder), Event()
     with subprocess.Popen(
         [*command, *extra],
         stdout=None if extra else subprocess.PIPE,
@@ -34,11 +35,12 @@ def follow(command: list[str], extra: list[str], folder: Path) -> int:
         preexec_fn=_die_with_parent,
     ) as process:
         # Ctrl-C reaches Snakemake by itself; a plain `kill` should too.
-        signal.signal(signal.SIGINT, lambda *_: None)
+        signal.signal(signal.SIGINT, lambda *_: interrupted.set())
         signal.signal(signal.SIGTERM, lambda *_: process.terminate())
         cause = _watch(process.stdout, folder) if process.stdout else ""
     if process.returncode:
-        click.echo(f"{cause}\nFinished jobs are kept, and the same command carries on.".lstrip(), err=True)
+        stopped = "Interrupted. Finished jobs are kept, and the same command carries on."
+        click.echo(stopped if interrupted.is_set() else cause, err=True)
         return 1
     published = _published_at(folder) != before
     if published or not extra:
@@ -64,10 +66,12 @@ def _watch(lines: Iterable[str], folder: Path) -> str:
                 show = bar.enter_context(progress(f"Running {total[1]} jobs"))
             elif show and (steps := _STEPS_DONE.match(line)):
                 show(int(steps[1]) / int(steps[2]))
+            elif line.startswith("Warning: "):
+                click.echo(line, err=True)
             elif failed := _FAILED_LOG.match(line):
                 logs.append(folder / failed[1])
     if logs and logs[0].is_file() and (said := logs[0].read_text(errors="replace").strip()):
-        return "\n".join([*said.splitlines()[-20:], f"That is from the log of a failed job, {logs[0]}"])
+        return "\n".join([*said.splitlines()[-20:], f"That is from {logs[0]}. Finished jobs are kept."])
     return next((line for line in last if line.startswith("Error: ")), "\n".join(last))
 
 

@@ -1,11 +1,14 @@
 """What all settings share: no unknown keys, no NaN, and errors that name the key."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from marketmood.errors import InputError, suggest
+
+_EXPONENT = re.compile(r"\d+(\.\d+)?[eE]\d\d?")
 
 
 class KeyProblem(ValueError):
@@ -29,10 +32,16 @@ class Settings(BaseModel):
         for key, value in given.items():
             if key not in cls.model_fields:
                 hint = suggest(str(key), cls.model_fields) if cls.model_fields else "there are no options"
+                if key == "states":
+                    hint = "the number of the sentiment's levels sets the number of states"
                 raise KeyProblem(str(key), f"unknown key; {hint}")
             if isinstance(value, bool) and cls.model_fields[key].annotation in (int, float):
                 raise KeyProblem(key, f"should be a number, not {value}")
-        return given
+        # YAML reads 1e3 as text.
+        wholes = [
+            key for key in given if cls.model_fields[key].annotation is int and isinstance(given[key], str)
+        ]
+        return {**given, **{key: float(given[key]) for key in wholes if _EXPONENT.fullmatch(given[key])}}
 
     @classmethod
     def parse(cls, given: Any, place: str = "") -> Self:

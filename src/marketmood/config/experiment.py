@@ -51,6 +51,14 @@ class Experiment(Scenario):
     @model_validator(mode="after")
     def _can_be_scored(self) -> Self:
         if self.grid:
+            for quantity, key in product(
+                ("sentiment", "market.volatility", "market.participation"), self.grid
+            ):
+                own = [getattr(group, quantity.removeprefix("market.")) for group in self.market.groups]
+                if f"{key}.".startswith(f"{quantity}.") and None not in own:
+                    raise KeyProblem(
+                        f"grid.{key}", f"changes nothing, since every group has its own {quantity}"
+                    )
             _ = self.points
         elif self.methods:
             if self.states == 1:
@@ -79,12 +87,12 @@ class Experiment(Scenario):
         """The experiment at each point of its grid."""
         if not self.grid:
             return [Point({}, self)]
-        base = self.model_dump(mode="json", exclude={"grid"})
+        base = self.model_dump(mode="json", exclude={"grid", "replicates"})
         points = []
         for combination in product(*self.grid.values()):
             values = dict(zip(self.grid, combination, strict=True))
             try:
-                experiment = Experiment.parse(with_values(base, values))
+                experiment = Experiment.parse(with_values(base, values) | {"replicates": self.replicates})
             except KeyedError as error:
                 at = ", ".join(f"{key} = {value}" for key, value in values.items())
                 raise KeyProblem("grid", f"at {at}: {error}") from None

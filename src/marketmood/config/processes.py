@@ -1,6 +1,6 @@
 """The processes that can drive a group's sentiment, volatility or participation."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from itertools import pairwise
 from typing import Annotated, Any, Self
 
@@ -57,7 +57,7 @@ class RandomChain(Chain):
     @field_validator("stay", mode="before")
     @classmethod
     def _number_is_a_range(cls, stay: Any) -> Any:
-        if not isinstance(stay, list | tuple):
+        if isinstance(stay, str) or not isinstance(stay, Sized):
             return (stay, stay)
         if len(stay) != 2:
             raise ValueError(f"should be one number or [low, high], not {stay}")

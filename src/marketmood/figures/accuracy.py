@@ -17,7 +17,7 @@ class Histogram(NamedTuple):
     title: str
     scores: pd.Series
     mean: float
-    papers_mean: float
+    papers_mean: float | None
 
 
 @house_style()
@@ -26,9 +26,10 @@ def histogram_figure(panels: list[Histogram], chance: float) -> Figure:
     for axes, panel in zip(figure.subplots(1, len(panels), sharey=True), panels, strict=True):
         sns.histplot(x=panel.scores.dropna(), bins=20, binrange=(0, 1), ax=axes, color=SKY, edgecolor="white")
         axes.axvline(panel.mean, color=BLUE, linewidth=1.6, label=f"Our mean {panel.mean:.2f}")
-        axes.axvline(
-            panel.papers_mean, color=VERMILION, linestyle="--", label=f"Paper {panel.papers_mean:.2f}"
-        )
+        if panel.papers_mean is not None:
+            axes.axvline(
+                panel.papers_mean, color=VERMILION, linestyle="--", label=f"Paper {panel.papers_mean:.2f}"
+            )
         axes.axvline(chance, color=INK, linestyle=":", label=f"Chance {chance:.2f}")
         axes.set(xlim=(0, 1), xlabel=ACCURACY, ylabel="Replicates")
         axes.set_title(panel.title, pad=20)

@@ -7,13 +7,13 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from marketmood.figures.accuracy import ACCURACY, panel_title, reported
-from marketmood.figures.style import PALETTE, WIDTH, house_style, plain_ticks
+from marketmood.figures.style import GREY, PALETTE, WIDTH, house_style, plain_ticks
 
 _MOST_TICKS = 9
 
 
 @house_style()
-def line_figure(board: pd.DataFrame, key: str) -> Figure:
+def line_figure(board: pd.DataFrame, key: str, chance: float | None) -> Figure:
     shown = reported(board)
     values = shown[key].drop_duplicates()
     numeric = values.dtype.kind in "if"
@@ -25,10 +25,10 @@ def line_figure(board: pd.DataFrame, key: str) -> Figure:
     for axes, ((split, mode), block) in zip(grid, blocks, strict=True):
         for label, own in block.groupby("label"):
             colour, marker = styles[label]
-            axes.fill_between(
-                own["x"], own["accuracy_low"], own["accuracy_high"], color=colour, alpha=0.2, linewidth=0
-            )
+            axes.vlines(own["x"], own["accuracy_low"], own["accuracy_high"], color=colour)
             axes.plot(own["x"], own["accuracy"], color=colour, marker=marker, markersize=4, label=label)
+        if chance:
+            axes.axhline(chance, color=GREY, linestyle=":", label="chance")
         if numeric and values.min() > 0 and values.max() >= 20 * values.min():
             axes.set_xscale("log")
             plain_ticks(axes.xaxis)
@@ -36,8 +36,9 @@ def line_figure(board: pd.DataFrame, key: str) -> Figure:
                 axes.set_xticks(values)
         axes.set(xlabel=key, title=panel_title(split, mode))
         axes.grid(axis="y", color="#E6E6E6")
+        axes.set_axisbelow(True)
     grid[0].set(ylabel=ACCURACY, ylim=(max(0, grid[0].get_ylim()[0]), min(1.005, grid[0].get_ylim()[1])))
-    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside upper center", ncols=min(5, len(styles)))
+    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     return figure
 
 

@@ -58,11 +58,12 @@ def run_figure(
 
     lines = top.get_legend_handles_labels()[0]
     top.get_legend().remove()
+    labels = [f"ψ = {level:.2g}".replace("-", "−") for level in levels]
+    if len(set(labels)) < len(labels):
+        labels = [f"State {state}: {label}" for state, label in enumerate(labels)]
     shades = [
-        Patch(
-            facecolor=colour, edgecolor="#BBBBBB", linewidth=0.5, label=f"ψ = {level:.2g}".replace("-", "−")
-        )
-        for colour, level in zip(colours, levels, strict=True)
+        Patch(facecolor=colour, edgecolor="#BBBBBB", linewidth=0.5, label=label)
+        for colour, label in zip(colours, labels, strict=True)
     ]
     figure.legend(
         handles=[*lines, *shades], loc="outside upper center", ncols=min(6, len(lines) + len(shades))

@@ -38,11 +38,14 @@ def matrix_figure(entries: pd.DataFrame, method: str) -> Figure:
         sns.scatterplot(
             own, x="true", y="fitted", ax=axes, color=BLUE, linewidth=0, rasterized=crowded, **dots
         )
-        ends = [own["true"].min(), own["true"].max()]
+        low, high = own[["true", "fitted"]].min().min(), own[["true", "fitted"]].max().max()
+        margin = max(0.04 * (high - low), 1e-4)
+        ends = (low - margin, high + margin)
         axes.plot(ends, ends, color=GREY, linestyle="--", label="fitted = true")
-        axes.set(xlabel="", ylabel="")
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(4 if size <= 3 else 2, steps=[1, 2, 5, 10]))
+        ticks = MaxNLocator(4 if size <= 3 else 2, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(*ends)
+        ticks = [tick for tick in ticks if max(ends[0], -1e-9) <= tick <= min(ends[1], 1 + 1e-9)]
+        axes.set(xlabel="", ylabel="", xticks=ticks, yticks=ticks, xlim=ends, ylim=ends)
+        axes.ticklabel_format(useOffset=False)
     if handles := grid[0].get_legend_handles_labels()[0]:
         figure.legend(handles=handles, loc="outside upper right")
     figure.supxlabel("True transition probability", fontsize="medium")

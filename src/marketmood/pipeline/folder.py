@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from marketmood.errors import InputError
 from marketmood.files import PARTIAL_SUFFIX, write_whole
 from marketmood.pipeline.task import PART, TASK_FILE
+from marketmood.sources import file_digest
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -59,6 +60,15 @@ class Manifest:
     def write(self, folder: Path) -> None:
         write_whole(folder / MANIFEST, json.dumps(asdict(self), indent=1))
 
+    def edited(self, folder: Path, names: Iterable[str]) -> list[Path]:
+        """Those of the named files that differ from what the workflow wrote."""
+        written = {folder / name: self.files.get(name) for name in names}
+        return [
+            path
+            for path, digest in written.items()
+            if digest and path.is_file() and file_digest(path) != digest
+        ]
+
     def refuse_to_overwrite(self, folder: Path, names: Iterable[str]) -> None:
         for name in names:
             if name not in self.files and (folder / name).exists():
@@ -66,6 +76,12 @@ class Manifest:
                     f"{(folder / name).resolve()} was not written by this workflow, and would be replaced; "
                     "move it, or use another output folder"
                 )
+
+
+def keep_copy(path: Path) -> Path:
+    copy = path.with_stem(f"{path.stem}.edited-{file_digest(path)[:8]}")
+    write_whole(copy, path.read_bytes())
+    return copy
 
 
 def _escapes(name: str) -> bool:

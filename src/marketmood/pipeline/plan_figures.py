@@ -101,11 +101,19 @@ def _own_figures(plan: Plan, name: str, one: Planned, in_paper: bool) -> list[st
     if experiment.grid and one.summary:
         if len(experiment.grid) > 2:
             return []
+        states = {point.states for _, point in experiment.points}
+        chance = 1 / states.pop() if len(states) == 1 else None
         caption = f"Mean accuracy over the grid of {name}" + (
             ", with 95% intervals." * (len(experiment.grid) == 1) or "."
         )
         return [
-            plan.figure(f"{name}_grid", f"{DRAW}:grid", {"axes": list(experiment.grid)}, summary, caption)
+            plan.figure(
+                f"{name}_grid",
+                f"{DRAW}:grid",
+                {"axes": list(experiment.grid), "chance": chance},
+                summary,
+                caption,
+            )
         ]
 
     figures = []

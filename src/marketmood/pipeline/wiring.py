@@ -12,7 +12,7 @@ from typing import Any
 from marketmood.errors import InputError
 from marketmood.files import write_whole
 from marketmood.pipeline.fingerprint import fingerprint
-from marketmood.pipeline.folder import WORK, Manifest, lock
+from marketmood.pipeline.folder import WORK, Manifest, keep_copy, lock
 from marketmood.pipeline.task import PART, WHOLE, Task, part_range
 from marketmood.sources import PACKAGE, file_digest
 
@@ -50,7 +50,8 @@ class Wiring:
         self._tasks, self.published, self._captions = plan.tasks, list(plan.published), plan.captions
         manifest = Manifest.read(self.folder)
         manifest.refuse_to_overwrite(self.folder, self.published)
-        self._current = manifest.plan == self._publish.folder
+        self._edited = manifest.edited(self.folder, self.published)
+        self._current = manifest.plan == self._publish.folder and not self._edited
 
     def output(self, rule: str) -> str:
         """Even the folder is a wildcard, so that a queued job needs nothing from the live config."""
@@ -99,9 +100,15 @@ class Wiring:
         from snakemake.io import ancient
 
         self._begin()
-        # A path's fingerprint says what is in it, so its age says nothing.
-        paths = dict.fromkeys(path for paths in task.inputs(work, part).values() for path in paths)
-        return [ancient(str(path)) for path in paths]
+        paths = dict.fromkeys(str(path) for paths in task.inputs(work, part).values() for path in paths)
+        # A path's fingerprint says what is in it, so its age says nothing. But Snakemake skips all that
+        # follows an ancient file which it remakes, even missing outputs, so ages count if it may remake one.
+        return list(paths if self._may_remake() else map(ancient, paths))
+
+    def _may_remake(self) -> bool:
+        dag = self._workflow.dag_settings
+        forced = dag.forceall or dag.forcerun or dag.forcetargets or dag.force_incomplete
+        return bool(forced) or any(trigger.name != "MTIME" for trigger in self._workflow.rerun_triggers)
 
     def _cost(self, wildcards: Any) -> tuple[float, float]:
         return self._task(wildcards).cost.of(len(part_range(wildcards.part)))
@@ -122,6 +129,10 @@ class Wiring:
             return
         with _as_message():
             self._claim = lock(self.folder)
+            for path in self._edited:
+                print(
+                    f"Warning: {path} was edited; your version is now {keep_copy(path).name}", file=sys.stderr
+                )
             for task in self._tasks.values():
                 task.freeze(self.folder / WORK)
         if workflow.local_exec and self.command["python"].is_absolute():

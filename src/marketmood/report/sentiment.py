@@ -18,7 +18,7 @@ _SPLITS = {
 def leaderboard_blocks(board: pd.DataFrame, fits: pd.DataFrame, grid: list[str]) -> list[Block]:
     blocks: list[Block] = [
         Text(
-            f"{method} failed on {len(own):,} fits, which its means leave out. The first: {own.iloc[0]}",
+            f"{method} failed on {len(own):,} of its fits, left out of its means. The first: {own.iloc[0]}",
             True,
         )
         for method, own in fits[fits["status"] == "failed"].groupby("method")["failure"]
@@ -41,7 +41,7 @@ def leaderboard_blocks(board: pd.DataFrame, fits: pd.DataFrame, grid: list[str])
 
 
 def difference_blocks(differences: pd.DataFrame) -> list[Block]:
-    own = differences[differences["split"] != "train"]
+    own = differences[(differences["split"] != "train") & (differences["pairs"] > 1)]
     clear = (own["low"] > 0) | (own["high"] < 0)
     columns = {
         "Mode": own["mode"],

@@ -11,6 +11,7 @@ from marketmood.arrays import Floats, Ints
 from marketmood.market.equilibrium import equilibrium_price
 from marketmood.scoring.intervals import mean_intervals
 
+STATES = 3
 VITERBI_MEAN = 0.33
 RNN_MEANS = {"train": 0.55, "test": 0.53}
 _EQUATION_11 = ((0.93, 0.07, 0), (0.06, 0.82, 0.12), (0, 0.09, 0.91))
@@ -102,7 +103,7 @@ def _two_groups(found: Evidence) -> Iterator[Number]:
 
 def _hmm_single(found: Evidence) -> Iterator[Number]:
     fitted = found.transitions[found.transitions["method"] == "paper_hmm"]
-    if len(found.levels) == len(_EQUATION_11):
+    if len(found.levels) == STATES:
         for (i, j), entries in fitted.groupby(["from_state", "to_state"]):
             quantity = f"fitted P({_STATE_NAMES[i]} to {_STATE_NAMES[j]})"
             yield Number("equation (11)", quantity, _EQUATION_11[i][j], entries["fitted"])
@@ -110,7 +111,7 @@ def _hmm_single(found: Evidence) -> Iterator[Number]:
 
 
 def _hmm_sweep(found: Evidence) -> Iterator[Number]:
-    if len(found.levels) == len(_STATE_NAMES):
+    if len(found.levels) == STATES:
         prices = equilibrium_price(found.levels, cash_per_share=found.cash_per_share)
         for state, paper, ours in zip(_STATE_NAMES, (271, 100, 36), prices, strict=True):
             yield Number("section 3.1", f"equilibrium price of the {state} state", paper, ours)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from marketmood.arrays import Floats, Ints
+from marketmood.errors import InputError
 from marketmood.regimes.method import Method
 from marketmood.regimes.model import Model
 from marketmood.scoring import states
@@ -34,6 +35,13 @@ class Estimate:
         if model.method.overrides("smooth"):
             probabilities["hindsight"] = model.smooth(prices)
         return cls(model, paths, probabilities)
+
+    def check_causal(self, prices: Floats) -> None:
+        known = len(prices) * 4 // 5
+        if not np.allclose(
+            self.model.filter(prices[:known]), self.probabilities["causal"][:known], atol=1e-5
+        ):
+            raise InputError("filter looks ahead: its earlier rows change when prices are appended")
 
 
 @dataclass(frozen=True)

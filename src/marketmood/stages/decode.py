@@ -25,7 +25,9 @@ def run(job: Job) -> Contents:
     with Archive(job.inputs["models"][0]) as models:
         for row, replicate in enumerate(job.replicates):
             failure = models.get(f"{replicate}/failure.json")
-            estimate = failure or attempt(partial(_estimate, models, kind, replicate, prices[row]))
+            estimate = failure or attempt(
+                partial(_estimate, models, kind, replicate, prices[row], bool(job.files))
+            )
             truth = Truth(states[row], matrices[row], guess, job.settings["train_steps"])
             for name, rows in score_replicate(estimate, truth, modes).items():
                 tables.setdefault(name, []).extend({"replicate": replicate, **one} for one in rows)
@@ -35,5 +37,8 @@ def run(job: Job) -> Contents:
     return contents | {f"{name}.parquet": pd.DataFrame(rows) for name, rows in tables.items() if rows}
 
 
-def _estimate(models: Archive, kind: type[Method], replicate: int, prices: Floats) -> Estimate:
-    return Estimate.of(Model.from_contents(models, kind, f"{replicate}/"), prices)
+def _estimate(models: Archive, kind: type[Method], replicate: int, prices: Floats, users: bool) -> Estimate:
+    estimate = Estimate.of(Model.from_contents(models, kind, f"{replicate}/"), prices)
+    if users:  # The tests hold the built-in methods to this.
+        estimate.check_causal(prices)
+    return estimate

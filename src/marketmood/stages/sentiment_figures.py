@@ -33,14 +33,20 @@ def viterbi_scores(job: Job) -> Contents:
     panels = [
         Histogram(title, scores[c], scores[c].mean(), paper.VITERBI_MEAN) for title, c in columns.items()
     ]
-    return pictures(histogram_figure(panels, 1 / job.settings["states"]), job)
+    return _histograms(panels, job)
 
 
 def rnn_scores(job: Job) -> Contents:
     scores = job.read("summary", "scores.parquet")
     parts = {split: paper.rnn_scores(scores, split) for split in paper.RNN_MEANS}
     panels = [Histogram(f"{s.title()} part", own, own.mean(), paper.RNN_MEANS[s]) for s, own in parts.items()]
-    return pictures(histogram_figure(panels, 1 / job.settings["states"]), job)
+    return _histograms(panels, job)
+
+
+def _histograms(panels: list[Histogram], job: Job) -> Contents:
+    if (states := job.settings["states"]) != paper.STATES:
+        panels = [panel._replace(papers_mean=None) for panel in panels]
+    return pictures(histogram_figure(panels, 1 / states), job)
 
 
 def comparison(job: Job) -> Contents:
@@ -50,4 +56,9 @@ def comparison(job: Job) -> Contents:
 
 def grid(job: Job) -> Contents:
     board, keys = job.read("summary", "leaderboard.parquet"), job.settings["axes"]
-    return pictures(line_figure(board, keys[0]) if len(keys) == 1 else heatmap_figure(board, keys), job)
+    return pictures(
+        line_figure(board, keys[0], job.settings["chance"])
+        if len(keys) == 1
+        else heatmap_figure(board, keys),
+        job,
+    )
