@@ -41,7 +41,7 @@ experiments:
 
     # Made-up data, only to show the method, so the models keep the paper's N and D.
     network:
-      holders: example-network/holders.csv
+      holders: example-network/made-up-holders.csv
       counts: example-network/counts.csv
       threshold: 0.05
       apply: false

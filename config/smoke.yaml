@@ -52,4 +52,4 @@ experiments:
     horizons: []
     regimes: {form: volatility, states: 2}
     stylised_facts: {replicates: 2, market: {agents: 200, steps: 200}}
-    network: {holders: example-network/holders.csv, documents: example-network/documents}
+    network: {holders: example-network/made-up-holders.csv, documents: example-network/documents}

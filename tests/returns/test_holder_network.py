@@ -118,7 +118,14 @@ def test_doubtful_holders_are_refused(tmp_path, text, message):
 
 
 def test_the_command_counts_the_example_documents(tmp_path):
-    arguments = [EXAMPLE / "holders.csv", EXAMPLE / "documents", "--threshold", 0.6, "--out", tmp_path]
+    arguments = [
+        EXAMPLE / "made-up-holders.csv",
+        EXAMPLE / "documents",
+        "--threshold",
+        0.6,
+        "--out",
+        tmp_path,
+    ]
     result = CliRunner().invoke(main, ["network", *map(str, arguments)])
     # Only Marrowgate is named twice with another holder: Quillfeather and Bramblewick.
     assert "N = 14 holders, D = 0.2857" in result.output

@@ -17,7 +17,7 @@ EXPERIMENT = {
     "replicates": 2,
     "regimes": True,
     "stylised_facts": True,
-    "network": {"holders": "network/holders.csv", "documents": "network/documents"},
+    "network": {"holders": "network/made-up-holders.csv", "documents": "network/documents"},
 }
 
 
@@ -60,7 +60,7 @@ def test_a_price_files_content_counts_and_its_place_does_not(folder):
     assert len(fits(moved, folder) - before) == 1 + len(EXPERIMENT["models"])
 
 
-@pytest.mark.parametrize("file", ["holders.csv", "documents/placing.txt", "documents/new.md"])
+@pytest.mark.parametrize("file", ["made-up-holders.csv", "documents/placing.txt", "documents/new.md"])
 def test_the_networks_files_reach_only_the_models_that_take_its_values(folder, file):
     before = fits(study_of(folder), folder)
     (folder / "network" / file).write_text("changed")
@@ -101,8 +101,8 @@ def test_files_and_symbols_fan_out(folder):
         ({"models": {"garch": {"use": "gjr"}}}, "name of its own"),
         ({"models": {"paper_arch": {"particles": 0}}}, "mine.models.paper_arch.particles"),
         ({"compare": ["gjr"]}, "mine.compare: 'gjr' is not among the models"),
-        ({"network": {"holders": "network/holders.csv"}}, "mine.network.counts: give either"),
-        ({"network": {"holders": "network/holders.csv", "documents": "data"}}, "holds no .txt"),
+        ({"network": {"holders": "network/made-up-holders.csv"}}, "mine.network.counts: give either"),
+        ({"network": {"holders": "network/made-up-holders.csv", "documents": "data"}}, "holds no .txt"),
     ],
 )
 def test_mistakes_name_their_key(folder, changes, message):

@@ -66,7 +66,7 @@ EXPERIMENT = {
     "horizons": [1],
     "regimes": {"states": 2, "form": "volatility"},
     "stylised_facts": {"replicates": 2, "market": {"agents": 200, "steps": 100}},
-    "network": {"holders": str(NETWORK / "holders.csv"), "counts": str(NETWORK / "counts.csv")},
+    "network": {"holders": str(NETWORK / "made-up-holders.csv"), "counts": str(NETWORK / "counts.csv")},
 }
 
 

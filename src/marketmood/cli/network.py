@@ -36,7 +36,7 @@ def network(holders: Path, mentions: Path, threshold: float | None, out: Path | 
     from marketmood.tables import csv_bytes
 
     summary = found.summary()
-    figure = network_figure(found.nodes, found.edges, summary)
+    figure = network_figure(found.nodes, found.edges, summary, holders.name)
     files = {
         "network.csv": csv_bytes(summary),
         "network_nodes.csv": csv_bytes(found.nodes),

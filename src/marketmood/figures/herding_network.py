@@ -14,7 +14,7 @@ LONGEST_LABEL = 32
 
 
 @house_style()
-def network_figure(nodes: pd.DataFrame, edges: pd.DataFrame, summary: pd.DataFrame) -> Figure:
+def network_figure(nodes: pd.DataFrame, edges: pd.DataFrame, summary: pd.DataFrame, source: str) -> Figure:
     """Holders on a circle, where no label can hide another, with close-knit groups side by side."""
     kept = edges[edges["kept"]].nlargest(MOST_EDGES, "weight").iloc[::-1]
     number = pd.Series(np.arange(len(nodes)), nodes["holder"])
@@ -59,6 +59,7 @@ def network_figure(nodes: pd.DataFrame, edges: pd.DataFrame, summary: pd.DataFra
     found = summary.iloc[0]
     shown = f" (the heaviest {len(kept):,} drawn)" if len(kept) < found["edges"] else ""
     axes.set_title(
+        f"From {source}\n"
         f"N = {found['agents']:,.0f} holders, D = {found['degree']:.3g} neighbours on average\n"
         f"{found['edges']:,.0f} edges of weight {found['threshold']:g} or more{shown}; wider is heavier"
     )

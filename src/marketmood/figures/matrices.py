@@ -42,7 +42,7 @@ def matrix_figure(entries: pd.DataFrame, method: str) -> Figure:
         margin = max(0.04 * (high - low), 1e-4)
         ends = (low - margin, high + margin)
         axes.plot(ends, ends, color=GREY, linestyle="--", label="fitted = true")
-        ticks = MaxNLocator(4 if size <= 3 else 2, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(*ends)
+        ticks = MaxNLocator(4 if size <= 3 else 3, steps=[1, 2, 5, 10]).tick_values(*ends)
         ticks = [tick for tick in ticks if max(ends[0], -1e-9) <= tick <= min(ends[1], 1 + 1e-9)]
         axes.set(xlabel="", ylabel="", xticks=ticks, yticks=ticks, xlim=ends, ylim=ends)
         axes.ticklabel_format(useOffset=False)

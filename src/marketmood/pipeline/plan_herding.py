@@ -63,7 +63,10 @@ def plan_network(plan: Plan, experiment: str, network: Network | None) -> tuple[
     caption = (
         f"The holders in {network.holders.name} who are not insiders, joined where often mentioned together."
     )
-    return [found], [plan.figure(f"{experiment}_network", f"{DRAW}:network", {}, {"network": found}, caption)]
+    source = {"source": network.holders.name}
+    return [found], [
+        plan.figure(f"{experiment}_network", f"{DRAW}:network", source, {"network": found}, caption)
+    ]
 
 
 def plan_facts(

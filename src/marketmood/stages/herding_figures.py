@@ -46,10 +46,10 @@ def buyers(job: Job) -> Contents:
 
 
 def network(job: Job) -> Contents:
-    tables = (
+    nodes, edges, summary = (
         job.read("network", f"{name}.parquet") for name in ("network_nodes", "network_edges", "network")
     )
-    return pictures(network_figure(*tables), job)
+    return pictures(network_figure(nodes, edges, summary, job.settings["source"]), job)
 
 
 def _returns(job: Job) -> pd.Series:
