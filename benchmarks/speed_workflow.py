@@ -18,6 +18,7 @@ from benchmarks.commands import MARKETMOOD, run, scratch
 Work = Callable[[], object]
 # Serial loops take the same time for each replicate, so long ones are timed on this many and scaled.
 MOST_LOOPED = 100
+SHARD = 50
 
 
 def sweep(replicates: int) -> Path:
@@ -49,12 +50,14 @@ def aggregation(replicates: int) -> Work:
     from marketmood.stages.job import Job
 
     folder = scratch()
-    run(*MARKETMOOD, "run", sweep(25), "--out", folder)
+    run(*MARKETMOOD, "run", sweep(SHARD), "--out", folder)
     with Archive(next(folder.glob("work/viterbi/*/*.zip"))) as real:
         tables = {name: real[name] for name in real if name.endswith(".parquet")}
-    shards = [folder / f"{start}.zip" for start in range(0, replicates, 25)]
+    shards = [folder / f"{start}.zip" for start in range(0, replicates, SHARD)]
     for number, shard in enumerate(shards):
-        write_archive(shard, {n: t.assign(replicate=t["replicate"] + 25 * number) for n, t in tables.items()})
+        write_archive(
+            shard, {n: t.assign(replicate=t["replicate"] + SHARD * number) for n, t in tables.items()}
+        )
     parts = [{"grid": {}, "method": "switching", "role": "unsupervised"}]
     settings = {"experiment": "sweep", "replicates": replicates, "seed": 11, "parts": parts}
     return lambda: aggregate.run(Job(folder, settings, {"0": shards}, {}, range(0)))
