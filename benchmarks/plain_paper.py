@@ -21,7 +21,7 @@ def rnn_run(rng: np.random.Generator, unroll: int) -> float:
     states = random_states(5000, (0.97, 1), rng)
     symbols = price_symbols(simulate(states, 1000, rng), 20, 4500)
     predict = train_rnn(symbols[:4500], states[:4500], unroll=unroll)
-    return float(np.mean(predict(symbols)[4500:] == states[4500:]))
+    return float(np.mean(predict(symbols)[4500:].argmax(axis=1) == states[4500:]))
 
 
 if __name__ == "__main__":
