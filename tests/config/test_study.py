@@ -34,6 +34,7 @@ def study_of(text):
         ),
         ("{sentiment: 0.5}", "mine.methods: this sentiment has no states"),
         ("{methods: [swiching]}", "mine.methods.swiching: unknown method; did you mean 'switching'"),
+        ("{methods: [{switching: 3}]}", "mine.methods.switching: should be keys and values, not 3"),
         ("{methods: [switching, switching]}", "mine.methods.switching: is named twice"),
         ("{methods: [{paper_rnn: {unrol: 5}}]}", "mine.methods.paper_rnn.unrol: unknown key"),
         ("{methods: [{'a/b': {use: lstm}}]}", "mine.methods.a/b: a name has"),

@@ -18,9 +18,7 @@ class MethodChoice:
     options: Settings
 
     @classmethod
-    def parse(cls, name: str, given: Any) -> "MethodChoice":
-        if not isinstance(given, dict):
-            raise KeyProblem(name, f"should be keys and values, not {given!r:.60}")
+    def parse(cls, name: str, given: dict[str, Any]) -> "MethodChoice":
         options = dict(given)
         if "file" in options or "class" in options:
             origin = {key: str(options.pop(key, "")) for key in ("file", "class")}

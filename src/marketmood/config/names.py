@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from marketmood.config.base import KeyProblem
 
@@ -17,7 +18,7 @@ def check_names(names: Iterable[object]) -> None:
         seen.add(str(name).lower())
 
 
-def named_entries(given: object) -> dict[str, object]:
+def named_entries(given: object) -> dict[str, dict[str, Any]]:
     """A mapping of names to options, from that or from a list of names and one-entry mappings."""
     items = given if isinstance(given, list | tuple) else [given]
     pairs: list[tuple[object, object]] = []
@@ -26,7 +27,9 @@ def named_entries(given: object) -> dict[str, object]:
             raise ValueError(f"should list names, each alone or with its options, not {item!r:.60}")
         pairs.extend([(item, {})] if isinstance(item, str) else item.items())
     check_names(name for name, _ in pairs)
-    return {
-        str(name): {} if options is None else options
-        for name, options in sorted(pairs, key=lambda p: str(p[0]))
-    }
+    entries = {}
+    for name, options in sorted(pairs, key=lambda pair: str(pair[0])):
+        if not isinstance(options, dict | None):
+            raise KeyProblem(str(name), f"should be keys and values, not {options!r:.60}")
+        entries[str(name)] = options or {}
+    return entries

@@ -34,9 +34,7 @@ class ModelChoice:
     options: Settings
 
     @classmethod
-    def parse(cls, name: str, given: Any) -> "ModelChoice":
-        if not isinstance(given, dict):
-            raise KeyProblem(name, f"should be keys and values, not {given!r:.60}")
+    def parse(cls, name: str, given: dict[str, Any]) -> "ModelChoice":
         options = dict(given)
         use = str(options.pop("use", name))
         if use not in FORECASTERS:

@@ -44,8 +44,10 @@ class CodeReader:
         outside = _top_names(named) - sys.stdlib_module_names - _PLUMBING - local
         # Where a user's file imports the whole package, preloading all that it could reach would be waste.
         ahead = frozenset().union(*(dependencies(target_file(t)) for t in targets if not is_users(t)))
+        # A module's template, which bears its name, is part of its source.
+        templates = filter(Path.is_file, (file.with_suffix(".html") for file in ours))
         return Code(
-            {str(file): self.digest(file) for file in sorted(named)},
+            {str(file): self.digest(file) for file in sorted(named.union(templates))},
             {name: _version(name) for name in sorted(outside)},
             sorted({name for file in ahead for name in imported_names(file)})
             + [target.partition(":")[0] for target in targets if not is_users(target)],

@@ -104,7 +104,7 @@ def _own_figures(plan: Plan, name: str, one: Planned, in_paper: bool) -> list[st
         states = {point.states for _, point in experiment.points}
         chance = 1 / states.pop() if len(states) == 1 else None
         caption = f"Mean accuracy over the grid of {name}" + (
-            ", with 95% intervals." * (len(experiment.grid) == 1) or "."
+            ", with 95% intervals." if len(experiment.grid) == 1 else "."
         )
         return [
             plan.figure(

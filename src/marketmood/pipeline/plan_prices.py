@@ -12,10 +12,8 @@ from marketmood.pipeline.plan import Plan
 from marketmood.pipeline.plan_herding import plan_facts, plan_network, plan_paper_figures
 from marketmood.pipeline.plan_sentiment import STAGES
 from marketmood.pipeline.task import Cost
-from marketmood.sources import PACKAGE
 
 SECTIONS = f"{STAGES}.price_sections"
-TEMPLATE = {"template": PACKAGE / "report" / "page.html"}
 RECORD_TABLES = ("scores", "comparisons", "calibration", "coverage", "directions", "fits")
 REGIME_TABLES = ("regimes", "transitions", "current", "history", "hindsight", "refits", "candidates")
 MOST_SERIES_IN_FULL = 4  # with more, report.html lists them, and leaves the detail to their own pages
@@ -148,9 +146,7 @@ def _present_forecasts(
     figures = plan_paper_figures(plan, name, series.source.title, experiment, series.prices, scores.output())
     needs = {"prices": [series.prices], "scores": [scores.output()], "figures": figures}
     stage = f"{STAGES}.forecast_page:run"
-    page = plan.task(
-        "price_page", stage, series.headings, needs, label=label, files=TEMPLATE, cost=cost
-    ).output()
+    page = plan.task("price_page", stage, series.headings, needs, label=label, cost=cost).output()
     for file in ("forecast.html", "held_out.csv", "buyers.csv"):
         plan.publish(f"{series.folder}/{file}", page, file)
     return page
@@ -163,9 +159,7 @@ def _regimes(plan: Plan, series: _Series, options: dict[str, object]) -> str:
     plan.table("regimes", found)
     plan.table("regimes_current", found)
     stage, needs = f"{STAGES}.regimes_page:run", needs | {"regimes": found}
-    page = plan.task(
-        "price_page", stage, series.headings, needs, label=label, files=TEMPLATE, cost=cost
-    ).output()
+    page = plan.task("price_page", stage, series.headings, needs, label=label, cost=cost).output()
     for file in ("regimes.html", "model.zip", *(f"{table}.csv" for table in REGIME_TABLES)):
         plan.publish(f"{series.folder}/{file}", page, file)
     return page

@@ -12,7 +12,6 @@ from marketmood.pipeline.plan_figures import plan_presentation
 from marketmood.pipeline.plan_prices import plan_price_experiments
 from marketmood.pipeline.plan_sentiment import STAGES, plan_experiment
 from marketmood.pipeline.task import Cost, Task
-from marketmood.sources import PACKAGE
 
 
 def plan_study(study: Study, folder: Path, environment: str | None = None) -> tuple[Plan, Task]:
@@ -64,8 +63,5 @@ def _plan_report(plan: Plan) -> None:
         f"{i}/{name}": outputs for i, one in enumerate(plan.sections) for name, outputs in one.needs.items()
     }
     stages = sorted({section.stage for section in plan.sections})
-    template = {"template": PACKAGE / "report" / "page.html"}
-    task = plan.task(
-        "report", f"{STAGES}.report:run", {"sections": sections}, needs, code=stages, files=template
-    )
+    task = plan.task("report", f"{STAGES}.report:run", {"sections": sections}, needs, code=stages)
     plan.publish("report.html", task.output(), "report.html")
