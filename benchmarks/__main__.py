@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.measure import Measurement, measure
-from marketmood.threads import ONE_THREAD
+from marketmood.core.threads import ONE_THREAD
 
 HERE = Path(__file__).parent
 COLUMNS = [

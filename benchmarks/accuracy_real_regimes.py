@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-from marketmood.arrays import percent_returns
+from marketmood.core.arrays import percent_returns
 from marketmood.regimes import markov
 from marketmood.regimes.history.finding import find_regimes
 from marketmood.regimes.history.walk import schedule

@@ -31,9 +31,9 @@ def _sticky():
 
 
 def ours(steps, starts, iterations):
-    from marketmood.regimes.em.forms import FREE
-    from marketmood.regimes.em.series import Gauge, training_series
-    from marketmood.regimes.em.steps import Candidate, improve
+    from marketmood.regimes.switching.forms import FREE
+    from marketmood.regimes.switching.series import Gauge, training_series
+    from marketmood.regimes.switching.steps import Candidate, improve
 
     prices = _prices(steps)
     series = training_series(prices, Gauge.measure(prices, 300))

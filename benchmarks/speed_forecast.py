@@ -17,8 +17,8 @@ ARCH_FORMS = {
 
 def market_returns(steps):
     """Like a stock index's: clustered, heavy-tailed, and more volatile after falls."""
-    from marketmood.returns.garch_filter import GarchFilter
-    from marketmood.seeds import stream
+    from marketmood.core.seeds import stream
+    from marketmood.returns.garch.filter import GarchFilter
 
     rule = {"omega": 0.02, "alpha": 0.02, "gamma": 0.12, "beta": 0.9, "dof": 8.0, "skew": -0.1}
     belief = GarchFilter(rule | {"backcast": 1.0, "min_scale": 0.01}, exponential=False)
@@ -36,7 +36,7 @@ def numpy_log_likelihood(returns, alpha, herding, beta, a0, a1):
     import numpy as np
     from numpy.lib.stride_tricks import as_strided
 
-    from marketmood.returns.herding_chain import transition_matrix
+    from marketmood.returns.herding.chain import transition_matrix
 
     matrix, states = transition_matrix(AGENTS, alpha, alpha, herding), AGENTS + 1
     now, after = np.ogrid[:states, :states]
@@ -67,7 +67,7 @@ def numpy_log_likelihood(returns, alpha, herding, beta, a0, a1):
 
 
 def our_pass(steps, parameters):
-    from marketmood.returns.herding_filter import HerdingFilter
+    from marketmood.returns.herding.filter import HerdingFilter
 
     returns = market_returns(steps)
     return lambda: HerdingFilter(AGENTS, [parameters]).absorb(returns)[0][:, 0].sum()

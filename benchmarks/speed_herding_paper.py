@@ -6,14 +6,14 @@ from benchmarks.case import Case
 
 
 def simulator(steps):
-    from marketmood.returns.herding_simulation import simulate_herding
+    from marketmood.returns.herding.simulation import simulate_herding
 
     return partial(simulate_herding, steps, 1000)
 
 
 def numpy_simulator(steps):
     """Each step depends on the last, so only the normal draws can be vectorised."""
-    from marketmood.seeds import stream
+    from marketmood.core.seeds import stream
 
     def work():
         rng, buyers, error, returns = stream(1000), 20, 0.0, []
@@ -43,8 +43,8 @@ def _corpus(holders, documents):
 
 
 def co_mentions(holders, documents):
-    from marketmood.returns.co_mentions import count_co_mentions
-    from marketmood.returns.holders import Holder
+    from marketmood.returns.holders.co_mentions import count_co_mentions
+    from marketmood.returns.holders.names import Holder
 
     names, texts = _corpus(holders, documents)
     return partial(count_co_mentions, list(map(Holder, names)), texts)

@@ -21,7 +21,7 @@ def market(steps, replicate=0):
 def our_epochs(steps, replicates):
     """Whole fits, with Lightning's set-up, counted per replicate and epoch."""
     import marketmood as mm
-    from marketmood.regimes.paper_rnn import PaperRnn
+    from marketmood.regimes.neural.paper_rnn import PaperRnn
 
     method, runs = PaperRnn(epochs=EPOCHS), [market(steps, replicate) for replicate in range(replicates)]
 
@@ -47,7 +47,7 @@ def plain_epochs(steps):
 
 def epoch_products(steps):
     """An epoch's three products with the recurrent matrix, at the best rate of the kernel that we use."""
-    from marketmood.numerics.small_products import matmul
+    from marketmood.core.numerics.small_products import matmul
 
     rows, columns, repeats = 500, 192, 100  # Whole tiles, so no work is wasted.
     shapes = [(1, rows, HIDDEN), (1, HIDDEN, columns), (1, rows, columns)]

@@ -14,14 +14,14 @@ AGENTS, DEGREE = 40, 7.0
 
 
 def _returns(steps):
-    from marketmood.returns.herding_simulation import simulate_herding
+    from marketmood.returns.herding.simulation import simulate_herding
 
     return simulate_herding(steps, seed=1000).returns
 
 
 def ours(size, steps):
-    from marketmood.returns.particle_filter import PaperArchSn
-    from marketmood.seeds import stream
+    from marketmood.core.seeds import stream
+    from marketmood.returns.particles.filter import PaperArchSn
 
     model = PaperArchSn(particles=size, walk_variance=WALK_VARIANCE, constraint="reflect")
     returns = _returns(steps)
@@ -38,7 +38,7 @@ def particles_library(size, steps):
     import numpy as np
     import particles
 
-    from marketmood.seeds import stream
+    from marketmood.core.seeds import stream
 
     returns, rng = _returns(steps), stream(1000)
 

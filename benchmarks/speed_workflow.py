@@ -45,7 +45,7 @@ def second_run() -> Work:
 
 def aggregation(replicates: int) -> Work:
     """The aggregate job alone, on renumbered copies of one real shard."""
-    from marketmood.archive import Archive, write_archive
+    from marketmood.core.archive import Archive, write_archive
     from marketmood.stages import aggregate
     from marketmood.stages.job import Job
 

@@ -2,7 +2,7 @@ import os
 
 from hypothesis import settings
 
-from marketmood.threads import ONE_THREAD
+from marketmood.core.threads import ONE_THREAD
 
 # Tests run side by side, so each keeps to one thread.
 os.environ.update(ONE_THREAD)

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from marketmood.config.catalog import METHODS
-from marketmood.config.experiment import Experiment
-from marketmood.config.forecast_catalog import FORECASTERS
-from marketmood.config.market import Group, Market
-from marketmood.config.price_experiment import PriceExperiment
-from marketmood.config.processes import Gaussian, GivenChain, Piecewise, RandomChain
-from marketmood.config.study import Study
+from marketmood.market.options import Group, Market
+from marketmood.market.process_options import Gaussian, GivenChain, Piecewise, RandomChain
+from marketmood.regimes.catalog import METHODS
+from marketmood.returns.catalog import FORECASTERS
+from marketmood.study.config import Study
+from marketmood.study.experiment import Experiment
+from marketmood.study.price_experiment import PriceExperiment
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("*/README.md"), *ROOT.glob("docs/*.md")])

@@ -5,27 +5,25 @@ import sys
 
 import pytest
 
-from marketmood.sources import PACKAGE, imported_names, module_file
+from marketmood.core.sources import PACKAGE, imported_names, module_file
 
-# A part may import its own files and any layer below its own. Top-level modules count as "base".
+# A feature may import its own files and any layer below its own.
 LAYERS = [
     {"cli"},
-    {"stages", "pipeline"},
-    {"report"},
-    {"figures"},
-    {"scoring"},
+    {"study", "stages", "pipeline"},
+    {"papers"},
     {"returns"},
-    {"market", "regimes", "prices"},
-    {"numerics"},
-    {"config", "base"},
+    {"regimes"},
+    {"market"},
+    {"prices"},
+    {"report"},
+    {"core"},
 ]
 HEAVY = {"numpy", "pandas", "numba", "torch", "scipy", "matplotlib", "pyarrow", "snakemake"}
 
 
 def layer_of(file):
-    folder, *rest = file.relative_to(PACKAGE).parts
-    part = folder if rest else "base"
-    return next(depth for depth, layer in enumerate(LAYERS) if part in layer), part
+    return next(depth for depth, layer in enumerate(LAYERS) if file.relative_to(PACKAGE).parts[0] in layer)
 
 
 def test_imports_point_down():
@@ -33,12 +31,9 @@ def test_imports_point_down():
     for file in PACKAGE.rglob("*.py"):
         if file.stem in ("__init__", "__main__"):
             continue
-        depth, part = layer_of(file)
         names = (name for name in imported_names(file) if name.startswith("marketmood."))
         for target in filter(None, map(module_file, names)):
-            target_depth, target_part = layer_of(target)
-            siblings = {part, target_part} <= {"market", "regimes", "prices"} and part != target_part
-            if target_depth < depth or siblings:
+            if layer_of(target) < layer_of(file):
                 upward.append(f"{file.relative_to(PACKAGE)} imports {target.relative_to(PACKAGE)}")
     assert not upward
 
@@ -49,7 +44,7 @@ def test_imports_point_down():
         "import marketmood",
         "import marketmood.cli.main",
         "from pathlib import Path\n"
-        "from marketmood.config.loading import find_config, load_study\n"
+        "from marketmood.study.loading import find_config, load_study\n"
         "from marketmood.pipeline.plan_study import plan_study\n"
         "for name in 'paper', 'herding': plan_study(load_study(find_config(name)), Path('absent'))",
     ],

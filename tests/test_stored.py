@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import marketmood as mm
-from marketmood.config.catalog import METHODS
-from marketmood.config.loading import load_study
+from marketmood.regimes.catalog import METHODS
 from marketmood.regimes.model import FORMAT_VERSION
 from marketmood.stages.export import export_runs
+from marketmood.study.loading import load_study
 
 STORED = Path(__file__).with_name("stored")
 FORMATS = [STORED / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]

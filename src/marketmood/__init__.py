@@ -4,23 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from marketmood.errors import InputError
+    from marketmood.core.errors import InputError
+    from marketmood.core.observations import Observations
     from marketmood.market.equilibrium import equilibrium_price
     from marketmood.market.simulation import simulate
     from marketmood.prices.reading import read_prices
     from marketmood.regimes.history.finding import find_regimes
-    from marketmood.regimes.method import Fit, Method, Sample
+    from marketmood.regimes.method import Fit, Method, Sample, SignalMethod
     from marketmood.regimes.model import Model, fit, load
     from marketmood.returns.forecasting import forecast
-    from marketmood.returns.herding_simulation import simulate_herding
+    from marketmood.returns.herding.simulation import simulate_herding
 
 # Public names are imported on first use, which keeps `import marketmood` instant.
 _HOMES = {
     "Fit": "regimes.method",
-    "InputError": "errors",
+    "InputError": "core.errors",
     "Method": "regimes.method",
     "Model": "regimes.model",
+    "Observations": "core.observations",
     "Sample": "regimes.method",
+    "SignalMethod": "regimes.method",
     "equilibrium_price": "market.equilibrium",
     "find_regimes": "regimes.history.finding",
     "fit": "regimes.model",
@@ -28,7 +31,7 @@ _HOMES = {
     "load": "regimes.model",
     "read_prices": "prices.reading",
     "simulate": "market.simulation",
-    "simulate_herding": "returns.herding_simulation",
+    "simulate_herding": "returns.herding.simulation",
 }
 
 __all__ = [
@@ -36,7 +39,9 @@ __all__ = [
     "InputError",
     "Method",
     "Model",
+    "Observations",
     "Sample",
+    "SignalMethod",
     "equilibrium_price",
     "find_regimes",
     "fit",

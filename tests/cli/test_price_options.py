@@ -3,8 +3,8 @@ import pytest
 from click.testing import CliRunner
 
 from marketmood.cli.price_options import PriceSource, price_options
-from marketmood.config.reading_options import ReadingOptions
-from marketmood.errors import InputError
+from marketmood.core.errors import InputError
+from marketmood.prices.options import ReadingOptions
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import marketmood as mm
-from marketmood.config.market import Scenario
+from marketmood.core.seeds import stream
+from marketmood.market.options import Scenario
 from marketmood.market.truth import StateSpace
-from marketmood.seeds import stream
 
 TWO_GROUPS = [
     {"share": 0.25, "sentiment": {"values": [0, math.log(2)], "at": [1 / 3]}},

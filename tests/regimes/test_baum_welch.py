@@ -6,8 +6,8 @@ from hmmlearn.hmm import CategoricalHMM, GaussianHMM
 
 import marketmood as mm
 from benchmarks import plain_methods
-from marketmood.arrays import percent_returns
-from marketmood.regimes import baum_welch
+from marketmood.core.arrays import percent_returns
+from marketmood.regimes.hmm import baum_welch
 from marketmood.regimes.price_bins import bin_edges, binned
 
 TRANSITION = np.array([[0.95, 0.04, 0.01], [0.05, 0.9, 0.05], [0.005, 0.025, 0.97]])

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import marketmood as mm
-from marketmood.config.catalog import METHODS
+from marketmood.core.seeds import stream
+from marketmood.core.targets import load_target
+from marketmood.regimes.catalog import METHODS
 from marketmood.regimes.model import sample_for
-from marketmood.seeds import stream
-from marketmood.targets import load_target
 
 QUICK = {"paper_rnn": {"hidden": 32, "epochs": 4, "unroll": 25}, "lstm": {"epochs": 6}}
 UNSUPERVISED = [name for name, listing in METHODS.items() if listing.role == "unsupervised"]

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import marketmood as mm
-from marketmood.regimes.em.inference import predictive
 from marketmood.regimes.history.choice import choose
 from marketmood.regimes.history.finding import find_regimes
 from marketmood.regimes.history.statistics import measure
 from marketmood.regimes.history.walk import schedule
+from marketmood.regimes.switching.inference import predictive
 
 
 def dated(returns, frequency="B"):

@@ -3,8 +3,8 @@ import pytest
 import torch
 
 import marketmood as mm
-from marketmood.regimes.networks.inference import lstm_probabilities, tanh
-from marketmood.regimes.networks.lstm_features import fit_pressure, training_streams
+from marketmood.regimes.neural.inference import lstm_probabilities, tanh
+from marketmood.regimes.neural.lstm_features import fit_pressure, training_streams
 
 
 def error_correcting(levels, labels, seed=1000):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import marketmood as mm
-from marketmood.archive import write_archive
+from marketmood.core.archive import write_archive
 
 PRICES = 100 + np.sin(np.arange(50))
 LABELS = np.arange(50) % 3

@@ -9,8 +9,8 @@ import pytest
 import torch
 
 import marketmood as mm
-from marketmood.config.network_options import NetworkOptions
-from marketmood.regimes.networks.training import Learner, settled, train
+from marketmood.regimes.neural.options import NetworkOptions
+from marketmood.regimes.neural.training import Learner, settled, train
 
 PRICES, LABELS = 100 + np.sin(np.arange(200) / 5), np.arange(200) // 20 % 3
 both_networks = pytest.mark.parametrize("name", ["paper_rnn", "lstm"])

@@ -3,12 +3,12 @@ import pytest
 import torch
 
 import marketmood as mm
-from marketmood.regimes.networks import rnn_training
-from marketmood.regimes.networks.rnn_gradients import Backend, Unrolled, Weights
-from marketmood.regimes.networks.rnn_training import backend_for, stream_places
-from marketmood.regimes.paper_rnn import PaperRnn
+from marketmood.core.seeds import stream
+from marketmood.regimes.neural import rnn_training
+from marketmood.regimes.neural.paper_rnn import PaperRnn
+from marketmood.regimes.neural.rnn_gradients import Backend, Unrolled, Weights
+from marketmood.regimes.neural.rnn_training import backend_for, stream_places
 from marketmood.regimes.price_bins import binned
-from marketmood.seeds import stream
 
 BINS, HIDDEN, STATES, STREAMS = 5, 37, 3, 11
 SHAPES = [(BINS, HIDDEN), (HIDDEN, HIDDEN), (STATES, HIDDEN), (1, HIDDEN), (STATES, 1)]

@@ -6,11 +6,11 @@ from scipy import stats
 
 import marketmood as mm
 from marketmood.regimes import markov
-from marketmood.regimes.em.forms import CENTRED, FREE
-from marketmood.regimes.em.inference import predictive
-from marketmood.regimes.em.series import Gauge, training_series
-from marketmood.regimes.em.starts import sticky
-from marketmood.regimes.em.steps import BLOCK, DOFS, Candidate, improve
+from marketmood.regimes.switching.forms import CENTRED, FREE
+from marketmood.regimes.switching.inference import predictive
+from marketmood.regimes.switching.series import Gauge, training_series
+from marketmood.regimes.switching.starts import sticky
+from marketmood.regimes.switching.steps import BLOCK, DOFS, Candidate, improve
 
 
 @pytest.fixture(scope="module")

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import logsumexp
 
-from marketmood.returns import herding_sv
-from marketmood.returns.herding_chain import draw, transition_matrix
-from marketmood.returns.herding_filter import HerdingFilter
-from marketmood.returns.herding_sv_filter import CellFilter
+from marketmood.returns.herding import sv as herding_sv
+from marketmood.returns.herding.chain import draw, transition_matrix
+from marketmood.returns.herding.filter import HerdingFilter
+from marketmood.returns.herding.sv_filter import CellFilter
 
 SEEDS = st.integers(1000, 1999)
 

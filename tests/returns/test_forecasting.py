@@ -8,9 +8,9 @@ import pytest
 from arch.data import nasdaq, sp500
 
 import marketmood as mm
-from marketmood.config.forecast_catalog import FORECASTERS
+from marketmood.core.targets import load_target
+from marketmood.returns.catalog import FORECASTERS
 from marketmood.returns.forecasting import Backtest
-from marketmood.targets import load_target
 
 FITTED = [model for model in FORECASTERS if not model.startswith("paper")]
 PRICES = sp500.load()["Adj Close"].iloc[700:1201]

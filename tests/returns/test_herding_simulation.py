@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from marketmood import InputError
-from marketmood.arrays import percent_returns
-from marketmood.returns.herding_simulation import simulate_herding
+from marketmood.core.arrays import percent_returns
+from marketmood.returns.herding.simulation import simulate_herding
 from marketmood.returns.stylised_facts import stylised_facts
 
 

@@ -4,9 +4,9 @@ from scipy import stats
 
 from marketmood import InputError, forecast
 from marketmood.returns.forecasting import Backtest
-from marketmood.returns.herding_filter import HerdingFilter
-from marketmood.returns.herding_simulation import simulate_herding
-from marketmood.returns.particle_filter import PaperArchSn
+from marketmood.returns.herding.filter import HerdingFilter
+from marketmood.returns.herding.simulation import simulate_herding
+from marketmood.returns.particles.filter import PaperArchSn
 
 MODELS = ["paper_arch", "paper_arch_sn", "paper_arch_sn_beta"]
 TRUTH = {"agents": 12, "degree": 4, "alpha": 0.03, "influence": 0.08, "beta": 0.6, "a0": 0.4, "a1": 0.3}

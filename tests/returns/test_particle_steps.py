@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from marketmood.numerics.lane_random import next_word
-from marketmood.returns import particle_steps
-from marketmood.returns.particle_steps import A0, A1, ALPHA, BETA, BUYERS, INFLUENCE, Rules, propagate
+from marketmood.core.numerics.lane_random import next_word
+from marketmood.returns.particles import steps as particle_steps
+from marketmood.returns.particles.steps import A0, A1, ALPHA, BETA, BUYERS, INFLUENCE, Rules, propagate
 
 SIZE = 100_003
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.integrate import quad
 
-from marketmood.errors import InputError
+from marketmood.core.errors import InputError
 from marketmood.returns.outlook import ExactOutlook, SimulatedOutlook
 from marketmood.returns.predictive import Predictive
 

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from marketmood import InputError
-from marketmood.config.loading import load_study, parse_study
 from marketmood.pipeline.plan_study import plan_study
+from marketmood.study.loading import load_study, parse_study
 from tests.workflow.harness import ROOT
 
 FITTING = ("read_prices", "network", "forecast", "particle_filter", "regimes")

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 import marketmood as mm
-from marketmood.archive import read_member
-from marketmood.config.loading import parse_study
+from marketmood.core.archive import read_member
 from marketmood.pipeline.plan_study import plan_study
-from marketmood.returns.herding_simulation import simulate_herding
+from marketmood.returns.herding.simulation import simulate_herding
 from marketmood.stages.runner import run_job
+from marketmood.study.loading import parse_study
 from tests.workflow.harness import ROOT
 
 NETWORK = ROOT / "config" / "example-network"

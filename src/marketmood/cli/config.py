@@ -5,8 +5,8 @@ import re
 
 import click
 
-from marketmood.config.shipped import PROJECT, shipped_configs
-from marketmood.errors import InputError, suggest
+from marketmood.core.errors import InputError, suggest
+from marketmood.study.shipped import PROJECT, shipped_configs
 
 
 @click.command()

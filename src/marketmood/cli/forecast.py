@@ -8,8 +8,8 @@ import click
 
 from marketmood.cli.price_options import PriceSource, price_options
 from marketmood.cli.progress import progress
-from marketmood.errors import InputError, suggest
-from marketmood.threads import command_threads
+from marketmood.core.errors import InputError, suggest
+from marketmood.core.threads import command_threads
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,12 +75,12 @@ def forecast(
 
     import pandas as pd
 
-    from marketmood.report import forecast as report
+    from marketmood.core.tables import csv_bytes
     from marketmood.report.page import Text, render_page
-    from marketmood.scoring.forecasts import label_of, score_forecasts
-    from marketmood.scoring.forecasts_outlook import tabulate_outlooks
-    from marketmood.scoring.forecasts_verdict import verdict
-    from marketmood.tables import csv_bytes
+    from marketmood.returns import page as report
+    from marketmood.returns.scoring.outlook import tabulate_outlooks
+    from marketmood.returns.scoring.record import label_of, score_forecasts
+    from marketmood.returns.scoring.verdict import verdict
 
     record = score_forecasts(results.held_out)
     outlook = tabulate_outlooks(results.outlooks, horizons, file.prices.iloc[-1])
@@ -119,7 +119,7 @@ def forecast(
 
 
 def _with_baselines(models: Sequence[str]) -> list[str]:
-    from marketmood.config.forecast_catalog import FORECASTERS
+    from marketmood.returns.catalog import FORECASTERS
 
     for model in models:
         if model not in FORECASTERS:
@@ -134,10 +134,10 @@ def _run_models(
     """A model that fails is recorded, and the others go on."""
     from multiprocessing.pool import ThreadPool
 
-    from marketmood.config.forecast_catalog import FORECASTERS
+    from marketmood.core.targets import load_target
+    from marketmood.returns.catalog import FORECASTERS
     from marketmood.returns.forecasting import Backtest
-    from marketmood.scoring.forecasts_outlook import fan_horizons
-    from marketmood.targets import load_target
+    from marketmood.returns.scoring.outlook import fan_horizons
 
     def step(task: str, share: float) -> None:
         shares[task] = share

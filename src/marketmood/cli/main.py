@@ -13,8 +13,8 @@ from marketmood.cli.network import network
 from marketmood.cli.prune import prune
 from marketmood.cli.regimes import regimes
 from marketmood.cli.run import run
-from marketmood.errors import InputError
-from marketmood.threads import ONE_THREAD
+from marketmood.core.errors import InputError
+from marketmood.core.threads import ONE_THREAD
 
 
 class _Commands(click.Group):

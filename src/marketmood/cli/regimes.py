@@ -6,7 +6,7 @@ import click
 
 from marketmood.cli.price_options import PriceSource, price_options
 from marketmood.cli.progress import LONG_ROWS, progress
-from marketmood.threads import command_threads
+from marketmood.core.threads import command_threads
 
 FILES = ("regimes.html", "regimes.csv", "transitions.csv", "current.csv", "history.csv", "hindsight.csv")
 FIT_FILES = ("refits.csv", "candidates.csv", "model.zip")
@@ -47,8 +47,8 @@ def regimes(source: PriceSource, form: str, states: int | None, saved: Path | No
     ) as show:
         found = find_regimes(file.prices, form, states, model, show, command_threads())
 
-    from marketmood.report.regimes import PAGE, regime_files
-    from marketmood.report.regimes_text import cautions, headline, regime_rows
+    from marketmood.regimes.history.page import PAGE, regime_files
+    from marketmood.regimes.history.text import cautions, headline, regime_rows
 
     files = regime_files(found, file.title, file.describe(), file.column)
     folder = source.write("regimes", files, keep)

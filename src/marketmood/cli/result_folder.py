@@ -8,8 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from marketmood.errors import InputError
-from marketmood.files import write_whole
+from marketmood.core.errors import InputError
+from marketmood.core.files import write_whole
 
 
 class Series(NamedTuple):

@@ -37,7 +37,7 @@ def run(ctx: click.Context, config: str, out: Path | None, cores: str) -> None:
     CONFIG is a file or a shipped name: paper (the default), smoke, limits or herding. Words after -- go to
     Snakemake, whose own output is then shown.
     """
-    from marketmood.config.loading import find_config, load_study
+    from marketmood.study.loading import find_config, load_study
 
     study = load_study(find_config(config))
 

@@ -7,8 +7,8 @@ which is found by narrowing a histogram.
 
 import numpy as np
 
-from marketmood.arrays import Floats, Ints
-from marketmood.compiled import kernel
+from marketmood.core.arrays import Floats, Ints
+from marketmood.core.compiled import kernel
 
 
 @kernel()

@@ -6,7 +6,7 @@ P = (M / S) * sum_g w[g] * buy[g] / sum_g w[g] * (1 - buy[g]),    buy = 1 / (1 +
 import numpy as np
 from numpy.typing import ArrayLike
 
-from marketmood.arrays import Floats
+from marketmood.core.arrays import Floats
 
 
 def buy_chance(sentiment: ArrayLike) -> Floats:

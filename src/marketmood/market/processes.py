@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from marketmood.arrays import Floats, Ints
-from marketmood.compiled import kernel
-from marketmood.config.processes import Chain, Gaussian, GivenChain, Piecewise, Process, RandomChain
+from marketmood.core.arrays import Floats, Ints
+from marketmood.core.compiled import kernel
+from marketmood.market.process_options import Chain, Gaussian, GivenChain, Piecewise, Process, RandomChain
 
 
 @dataclass(frozen=True)

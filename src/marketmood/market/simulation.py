@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from marketmood.arrays import Floats, Ints
-from marketmood.config.limits import MAX_AGENT_STEPS
-from marketmood.config.market import Scenario
-from marketmood.errors import InputError
+from marketmood.core.arrays import Floats, Ints
+from marketmood.core.errors import InputError
+from marketmood.core.limits import MAX_AGENT_STEPS
+from marketmood.core.seeds import stream
 from marketmood.market.equilibrium import buy_chance, equilibrium_price
+from marketmood.market.options import Scenario
 from marketmood.market.processes import Drawn, draw
 from marketmood.market.trading import trade
 from marketmood.market.truth import StateSpace
-from marketmood.seeds import stream
 
 if TYPE_CHECKING:
     import pandas as pd

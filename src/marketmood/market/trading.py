@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from marketmood.arrays import Floats, Ints
-from marketmood.compiled import kernel
+from marketmood.core.arrays import Floats, Ints
+from marketmood.core.compiled import kernel
 from marketmood.market.auction import clear
 
 

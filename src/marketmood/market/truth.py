@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 
-from marketmood.arrays import Floats, Ints
-from marketmood.config.market import Scenario
-from marketmood.config.processes import Chain, Gaussian, GivenChain, Piecewise, Process
+from marketmood.core.arrays import Floats, Ints
 from marketmood.market.equilibrium import equilibrium_price
+from marketmood.market.options import Scenario
+from marketmood.market.process_options import Chain, Gaussian, GivenChain, Piecewise, Process
 from marketmood.market.processes import Drawn, expected_matrix
 
 

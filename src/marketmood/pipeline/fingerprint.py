@@ -8,8 +8,8 @@ from importlib.metadata import PackageNotFoundError, packages_distributions, ver
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from marketmood.sources import PACKAGE, dependencies, file_digest, imported_names
-from marketmood.targets import is_users, target_file
+from marketmood.core.sources import PACKAGE, dependencies, file_digest, imported_names
+from marketmood.core.targets import is_users, target_file
 
 # Upgrading one of these cannot change a result.
 _PLUMBING = {PACKAGE.name, "click", "filelock", "platformdirs", "pydantic", "threadpoolctl", "tqdm", "yaml"}
@@ -38,7 +38,7 @@ class CodeReader:
         theirs = named - ours
         if any(map(is_users, targets)):
             # A user's method may reach any built-in one by name, through `mm.fit`.
-            ours_by_name = map(dependencies, (PACKAGE / "regimes").glob("*.py"))
+            ours_by_name = map(dependencies, (PACKAGE / "regimes").glob("*/[!f]*.py"))
             named = named.union(*ours_by_name)
         local = {file.stem for file in theirs} | {file.parent.name for file in theirs}
         outside = _top_names(named) - sys.stdlib_module_names - _PLUMBING - local

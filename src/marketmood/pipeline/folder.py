@@ -10,10 +10,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from marketmood.errors import InputError
-from marketmood.files import PARTIAL_SUFFIX, write_whole
+from marketmood.core.errors import InputError
+from marketmood.core.files import PARTIAL_SUFFIX, write_whole
+from marketmood.core.sources import file_digest
 from marketmood.pipeline.task import PART, TASK_FILE
-from marketmood.sources import file_digest
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

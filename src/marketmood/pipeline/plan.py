@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from marketmood.errors import InputError
+from marketmood.core.errors import InputError
 from marketmood.pipeline.fingerprint import CodeReader, fingerprint
 from marketmood.pipeline.task import PART, Cost, Task, part_range
 

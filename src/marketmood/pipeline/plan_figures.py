@@ -3,10 +3,10 @@
 The sentiment paper's figures come from the experiments that carry its five names.
 """
 
-from marketmood.config.experiment import Experiment
-from marketmood.config.processes import RandomChain
+from marketmood.market.process_options import RandomChain
 from marketmood.pipeline.plan import Plan
 from marketmood.pipeline.plan_sentiment import STAGES, Planned
+from marketmood.study.experiment import Experiment
 
 DRAW = f"{STAGES}.sentiment_figures"
 SECTIONS = f"{STAGES}.sentiment_sections"
@@ -63,9 +63,7 @@ def _follows_paper(name: str, experiment: Experiment) -> bool:
     if name not in PAPER_EXPERIMENTS or experiment.grid:
         return False
     method = PAPER_EXPERIMENTS[name]
-    return method is None or (
-        method in experiment.methods and experiment.methods[method].origin == {"use": method}
-    )
+    return method is None or (method in experiment.methods and experiment.methods[method].use == method)
 
 
 def _paper_settings(experiment: Experiment) -> dict[str, object]:
@@ -135,7 +133,7 @@ def _own_figures(plan: Plan, name: str, one: Planned, in_paper: bool) -> list[st
 
     drawn = any(isinstance(process, RandomChain) for process in experiment.drivers("sentiment")[0])
     for method, choice in experiment.methods.items():
-        if not (drawn and experiment.has_matrix and choice.origin.get("use") in ("switching", "paper_hmm")):
+        if not (drawn and experiment.has_matrix and choice.use in ("switching", "paper_hmm")):
             continue
         if not (in_paper and name == "hmm_sweep"):
             figures.append(_matrix_figure(plan, f"{name}_matrix_{method}", name, method, one))

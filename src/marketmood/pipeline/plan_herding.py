@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from marketmood.config.forecast_catalog import FORECASTERS
-from marketmood.config.particle_options import HerdingProcess
-from marketmood.config.price_experiment import Network, PriceExperiment, StylisedFacts
 from marketmood.pipeline.plan import Needs, Plan
 from marketmood.pipeline.plan_sentiment import STAGES
 from marketmood.pipeline.task import Cost
+from marketmood.returns.catalog import FORECASTERS
+from marketmood.returns.particles.options import HerdingProcess
+from marketmood.study.price_experiment import Network, PriceExperiment, StylisedFacts
 
 DRAW = f"{STAGES}.herding_figures"
 DENSITY_FIGURES = {"paper_arch": "figure2", "paper_arch_sn": "figure3", "paper_arch_sn_beta": "figure4"}

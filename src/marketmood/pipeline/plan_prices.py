@@ -5,13 +5,13 @@ A series' name and place reach only the tasks that score and present it, so a mo
 
 from dataclasses import dataclass
 
-from marketmood.config.price_experiment import ModelChoice, PriceExperiment
-from marketmood.config.price_sources import Dataset, File
-from marketmood.config.study import STEPS_PER_SHARD, Study
 from marketmood.pipeline.plan import Plan
 from marketmood.pipeline.plan_herding import plan_facts, plan_network, plan_paper_figures
 from marketmood.pipeline.plan_sentiment import STAGES
 from marketmood.pipeline.task import Cost
+from marketmood.prices.sources import Dataset, File
+from marketmood.study.config import STEPS_PER_SHARD, Study
+from marketmood.study.price_experiment import ModelChoice, PriceExperiment
 
 SECTIONS = f"{STAGES}.price_sections"
 RECORD_TABLES = ("scores", "comparisons", "calibration", "coverage", "directions", "fits")

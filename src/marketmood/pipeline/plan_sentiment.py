@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from marketmood.config.experiment import Experiment
-from marketmood.config.methods import MethodChoice
-from marketmood.config.study import Study
+from marketmood.core.registry import Choice
 from marketmood.pipeline.plan import Plan
 from marketmood.pipeline.task import SAME_SHARD, Cost, Task
+from marketmood.study.config import Study
+from marketmood.study.experiment import Experiment
 
 STAGES = "marketmood.stages"
-RULES = {"hmm": ("baum_welch", "viterbi"), "network": ("rnn_train", "rnn_test"), "other": ("fit", "decode")}
+RULES = {"hmm": ("baum_welch", "viterbi"), "neural": ("rnn_train", "rnn_test"), "other": ("fit", "decode")}
 TABLES = ("scores", "fits", "transitions", "leaderboard", "differences", "matrix_errors")
 
 
@@ -69,17 +69,17 @@ def _simulate(plan: Plan, point: Experiment, seed: int) -> Task:
 
 
 def _fit_and_decode(
-    plan: Plan, simulate: Task, point: Experiment, name: str, choice: MethodChoice, seed: int
+    plan: Plan, simulate: Task, point: Experiment, name: str, choice: Choice, seed: int
 ) -> Task:
     listing = choice.listing
     settings = {
         "method": name,
-        "target": choice.origin.get("class", listing.target),
+        "target": choice.dump().get("class", listing.target),
         "options": choice.options.model_dump(mode="json"),
         "train_steps": point.train_steps,
         "seed": seed,
     }
-    files = {"target": Path(choice.origin["file"])} if "file" in choice.origin else {}
+    files = {"target": Path(choice.dump()["file"])} if "file" in choice.dump() else {}
     steps = point.market.steps
     cost = Cost(1500 + steps * point.states / 2000, 300, steps / 1000, steps * point.states / 1000)
     needs = {"runs": simulate.output(SAME_SHARD)}

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from marketmood.config.experiment import Experiment
-from marketmood.config.limits import MAX_JOBS
-from marketmood.config.study import Study
-from marketmood.errors import InputError
+from marketmood.core.errors import InputError
+from marketmood.core.limits import MAX_JOBS
 from marketmood.pipeline.folder import PROVENANCE, RESOLVED_CONFIG, WORK
 from marketmood.pipeline.plan import Plan
 from marketmood.pipeline.plan_figures import plan_presentation
 from marketmood.pipeline.plan_prices import plan_price_experiments
 from marketmood.pipeline.plan_sentiment import STAGES, plan_experiment
 from marketmood.pipeline.task import Cost, Task
+from marketmood.study.config import Study
+from marketmood.study.experiment import Experiment
 
 
 def plan_study(study: Study, folder: Path, environment: str | None = None) -> tuple[Plan, Task]:

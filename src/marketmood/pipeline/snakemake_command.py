@@ -4,10 +4,10 @@ import json
 import sys
 from pathlib import Path
 
-from marketmood.config.shipped import PROJECT
-from marketmood.config.study import Study
-from marketmood.files import write_whole
+from marketmood.core.files import write_whole
 from marketmood.pipeline.fingerprint import fingerprint
+from marketmood.study.config import Study
+from marketmood.study.shipped import PROJECT
 
 
 def snakemake_command(study: Study, folder: Path, cores: str) -> list[str]:

@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from marketmood.errors import InputError
-from marketmood.files import write_whole
-from marketmood.sources import file_digest
+from marketmood.core.errors import InputError
+from marketmood.core.files import write_whole
+from marketmood.core.sources import file_digest
 
 WHOLE = "all"
 PART = r"\d+-\d+|all"

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from marketmood.errors import InputError
-from marketmood.files import write_whole
+from marketmood.core.errors import InputError
+from marketmood.core.files import write_whole
+from marketmood.core.sources import PACKAGE, file_digest
 from marketmood.pipeline.fingerprint import fingerprint
 from marketmood.pipeline.folder import WORK, Manifest, keep_copy, lock
 from marketmood.pipeline.task import PART, WHOLE, Task, part_range
-from marketmood.sources import PACKAGE, file_digest
 
 LAUNCHER = PACKAGE / "stages" / "launch.py"
 _SCRATCH = Path(".snakemake", "marketmood")
@@ -36,8 +36,8 @@ class Wiring:
                 self._plan(config, file_digest(environment) if conda else None)
 
     def _plan(self, config: Mapping[str, Any], environment: str | None) -> None:
-        from marketmood.config.loading import parse_study, read_yaml
         from marketmood.pipeline.plan_study import plan_study
+        from marketmood.study.loading import parse_study, read_yaml
 
         if self._workflow.modifier.path_modifier.replace_prefix(WORK) != WORK:
             raise InputError("import marketmood without `prefix`, and set the config key `output` instead")

@@ -18,10 +18,10 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from marketmood.core.threads import ONE_THREAD
 from marketmood.pipeline.task import Task
 from marketmood.stages.launch import WORKER_VARIABLE
 from marketmood.stages.runner import run_job
-from marketmood.threads import ONE_THREAD
 
 
 def start_worker() -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
-from marketmood.errors import InputError
+from marketmood.core.errors import InputError
 from marketmood.prices.layout import Column
 from marketmood.prices.numbers import sample_values
 from marketmood.prices.timeline import Timeline

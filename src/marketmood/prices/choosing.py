@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from marketmood.config.reading_options import option
-from marketmood.errors import InputError
+from marketmood.core.errors import InputError
 from marketmood.prices import names
 from marketmood.prices.bars import close_by_shape
 from marketmood.prices.layout import Column, columns_named
+from marketmood.prices.options import option
 from marketmood.prices.timeline import Timeline, counts_rows
 
 

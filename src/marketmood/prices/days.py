@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from marketmood.arrays import Ints
-from marketmood.config.reading_options import option
+from marketmood.core.arrays import Ints
 from marketmood.prices.names import words
 from marketmood.prices.numbers import CellProblem
+from marketmood.prices.options import option
 
 _LANGUAGES = "en de fr es it pt nl pl sv da nb fi tr ru uk cs ro hu el id de_AT"
 _TOKEN = r"\d{1,4}|\pL{3,}"

@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
-from marketmood.errors import InputError
+from marketmood.core.errors import InputError
+from marketmood.core.text import decoded
 from marketmood.prices.cells import MISSING, kind_of, kinds_of
 from marketmood.prices.grid import HEAD_ROWS, LATER_ROWS, Body, Grid, check_size
-from marketmood.text import decoded
 
 SEPARATORS = "\t;|, "
 _LINE = re.compile(rb"[^\n]*\n")

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from marketmood.arrays import Ints
-from marketmood.config.limits import MAX_STEPS
-from marketmood.errors import InputError
+from marketmood.core.arrays import Ints
+from marketmood.core.errors import InputError
+from marketmood.core.limits import MAX_STEPS
 
 HEAD_ROWS = 200  # the table must start within these
 LATER_ROWS = 60  # spread over the rest, for columns that start late

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from marketmood.errors import InputError, suggest
+from marketmood.core.errors import InputError, suggest
 from marketmood.prices import names
 from marketmood.prices.cells import Kind, kinds_of
 from marketmood.prices.grid import HEAD_ROWS, Grid

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from marketmood.arrays import Floats
-from marketmood.config.reading_options import option
-from marketmood.errors import InputError
+from marketmood.core.arrays import Floats
+from marketmood.core.errors import InputError
 from marketmood.prices.cells import CURRENCY, GROUPING, cast_whole, is_text, matches, spread
+from marketmood.prices.options import option
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 # Groups of two are India's lakhs and crores.

@@ -13,13 +13,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from marketmood.config.reading_options import ReadingOptions
-from marketmood.errors import InputError
+from marketmood.core.errors import InputError
 from marketmood.prices import choosing
 from marketmood.prices.delimited import Delimited
 from marketmood.prices.grid import MAX_BYTES, Body, Grid
 from marketmood.prices.layout import Column, find_layout
 from marketmood.prices.numbers import CellProblem, read_numbers
+from marketmood.prices.options import ReadingOptions
 from marketmood.prices.rows import RepeatedDate, Rows
 from marketmood.prices.timeline import Timeline, choose_timeline
 from marketmood.prices.times import read_times

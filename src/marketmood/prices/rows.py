@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from marketmood.arrays import Floats, Ints
-from marketmood.config.reading_options import ReadingOptions, option
+from marketmood.core.arrays import Floats, Ints
 from marketmood.prices.cells import is_text, matches
 from marketmood.prices.choosing import returns_given
 from marketmood.prices.layout import Column
 from marketmood.prices.numbers import CellProblem
+from marketmood.prices.options import ReadingOptions, option
 from marketmood.prices.times import Times
 
 _SHORTEST_DAY = np.timedelta64(20, "h")

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from marketmood.arrays import Floats
+from marketmood.core.arrays import Floats
 from marketmood.prices.cells import cast_whole, is_text, kind_of, matches, spread
 from marketmood.prices.days import read_days
 from marketmood.prices.numbers import read_numbers

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from marketmood.config.reading_options import option
-from marketmood.errors import InputError, suggest
+from marketmood.core.errors import InputError, suggest
 from marketmood.prices.cells import kind_of, kinds_of
 from marketmood.prices.grid import HEAD_ROWS, Body, Grid, as_text, check_size, later_positions
+from marketmood.prices.options import option
 
 
 class Parquet(Grid):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marketmood.arrays import Floats
+from marketmood.core.arrays import Floats
 
 # In standard deviations. A Gaussian return never gets this far, and heavy-tailed ones rarely do.
 LIMIT = 8.0

@@ -4,9 +4,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from marketmood.arrays import Floats
-from marketmood.config.catalog import Role
+from marketmood.core.arrays import Floats
 from marketmood.regimes.method import Fit, Method, Parameters, Sample
+from marketmood.regimes.roles import Role
 
 
 class Majority(Method):

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from marketmood.arrays import Floats, Ints
-from marketmood.compiled import kernel
-from marketmood.numerics.lanes import LANES, constant, lane_array, load, log, split_exponent, store
+from marketmood.core.arrays import Floats, Ints
+from marketmood.core.compiled import kernel
+from marketmood.core.numerics.lanes import LANES, constant, lane_array, load, log, split_exponent, store
 
 FLOOR = 1e-200
 _MOST_UNROLLED = 8

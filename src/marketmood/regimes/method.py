@@ -5,15 +5,17 @@ any fitted method can be stored without pickle, and none can remember the truth 
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 
-from marketmood.arrays import Floats, Ints
-from marketmood.config.base import Settings
-from marketmood.config.catalog import Role
+from marketmood.core.arrays import Floats, Ints
+from marketmood.core.errors import InputError
+from marketmood.core.observations import Observations
+from marketmood.core.settings import Settings
+from marketmood.regimes.roles import Role
 
 Parameters = dict[str, Any]
 
@@ -22,11 +24,17 @@ Parameters = dict[str, Any]
 class Sample:
     """What a method may see of one series."""
 
-    prices: Floats  # (T,), positive and finite
+    prices: Floats  # (T,) positive; NaN where missing, which only a SignalMethod is shown
     states: int  # how many to recover; state 0 is the most bullish
     rng: np.random.Generator
     labels: Ints | None = None  # (T,) true states; only for the roles "supervised" and "oracle"
     transition: Floats | None = None  # the true matrix, where there is one; only for the role "oracle"
+    volatility: Floats | None = None  # (T,) the true spread of limit prices, if known; only for "oracle"
+    columns: Mapping[str, Floats] = field(default_factory=dict)  # those that a SignalMethod asks for
+
+    @property
+    def observations(self) -> Observations:
+        return Observations(self.prices, self.columns)
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,7 @@ class Fit:
     parameters: Parameters
     converged: bool = True  # False when the fit stopped at its limit of iterations
     iterations: int = 0
+    verdict: str = ""  # one sentence, if the states of this series should not be trusted
 
 
 class Method(Settings):
@@ -49,14 +58,14 @@ class Method(Settings):
     def fit(self, sample: Sample) -> Fit: ...
 
     @abstractmethod
-    def filter(self, parameters: Parameters, prices: Floats) -> Floats:
+    def filter(self, parameters: Parameters, prices: Any, /) -> Floats:
         """(T, K): P(state at t | prices up to t)."""
 
-    def smooth(self, parameters: Parameters, prices: Floats) -> Floats:
+    def smooth(self, parameters: Parameters, prices: Any, /) -> Floats:
         """(T, K): P(state at t | all prices). Only methods that override this are scored in hindsight."""
         return self.filter(parameters, prices)
 
-    def decode(self, parameters: Parameters, prices: Floats) -> Ints:
+    def decode(self, parameters: Parameters, prices: Any, /) -> Ints:
         """(T,): the most likely path."""
         return self.smooth(parameters, prices).argmax(axis=1)
 
@@ -66,3 +75,19 @@ class Method(Settings):
 
     def overrides(self, name: str) -> bool:
         return getattr(type(self), name) is not getattr(Method, name)
+
+
+class SignalMethod(Method):
+    """A method whose `filter`, `smooth` and `decode` are given `Observations` in place of an array of prices.
+
+    Its prices may be missing, and the columns that it asks for come with them.
+    """
+
+    signals: tuple[str, ...] = ()
+
+    def wanted_columns(self) -> tuple[str, ...]:
+        return self.signals
+
+    def fit_pooled(self, samples: Sequence[Sample]) -> Fit:
+        """Override to fit one model to several series."""
+        raise InputError(f"{type(self).__name__} fits one series at a time; it has no fit_pooled")

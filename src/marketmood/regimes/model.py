@@ -1,6 +1,6 @@
 """A fitted method: checked on the way in and out, and stored as plain arrays plus JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from json import JSONDecodeError
 from pathlib import Path
@@ -9,14 +9,14 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from marketmood.archive import Archive, Contents, write_archive
-from marketmood.arrays import Floats, Ints, as_prices, index_of
-from marketmood.config.catalog import METHODS
-from marketmood.config.limits import MAX_STATES, MIN_PRICES
-from marketmood.errors import InputError, suggest
-from marketmood.regimes.method import Fit, Method, Parameters, Sample
-from marketmood.seeds import stream
-from marketmood.targets import load_target
+from marketmood.core.archive import Archive, Contents, write_archive
+from marketmood.core.arrays import Floats, Ints, index_of
+from marketmood.core.errors import InputError
+from marketmood.core.limits import MAX_STATES, MIN_PRICES
+from marketmood.core.observations import Observations, as_observations
+from marketmood.core.seeds import stream
+from marketmood.regimes.catalog import METHODS
+from marketmood.regimes.method import Fit, Method, Parameters, Sample, SignalMethod
 
 FORMAT_VERSION = 1
 
@@ -26,6 +26,7 @@ class Diagnostics:
     converged: bool
     iterations: int
     empty_states: list[int]  # states that the most likely path of the fitted prices never visits
+    verdict: str = ""  # one sentence, if the states of the fitted prices should not be trusted
 
     @property
     def hit_limit(self) -> bool:
@@ -41,7 +42,8 @@ class Model:
     diagnostics: Diagnostics
 
     @classmethod
-    def from_fit(cls, name: str, method: Method, sample: Sample, fitted: Fit) -> "Model":
+    def from_fit(cls, name: str, method: Method, samples: Sequence[Sample], fitted: Fit) -> "Model":
+        states = samples[0].states
         if not isinstance(fitted, Fit):
             raise InputError(f"{name}.fit should return a Fit, not {type(fitted).__name__}")
         parameters = {key: np.asarray(value) for key, value in fitted.parameters.items()}
@@ -49,11 +51,14 @@ class Model:
             if value.dtype.kind not in "biuf" or np.isnan(value).any():
                 raise InputError(f"{name}.fit: the parameter '{key}' should hold numbers, and no NaN")
         if "transition" in parameters:
-            _probabilities(parameters["transition"], sample.states, sample.states, f"{name}'s transition")
-        path = _path(method.decode(parameters, sample.prices), len(sample.prices), sample.states, name)
-        empty = np.flatnonzero(np.bincount(path, minlength=sample.states) == 0).tolist()
-        diagnostics = Diagnostics(bool(fitted.converged), int(fitted.iterations), empty)
-        return cls(name, method, sample.states, parameters, diagnostics)
+            _probabilities(parameters["transition"], states, states, f"{name}'s transition")
+        visits = np.zeros(states, np.int64)
+        for sample in samples:
+            path = method.decode(parameters, _shown(method, sample.observations))
+            visits += np.bincount(_path(path, len(sample.prices), states, name), minlength=states)
+        empty = np.flatnonzero(visits == 0).tolist()
+        diagnostics = Diagnostics(bool(fitted.converged), int(fitted.iterations), empty, str(fitted.verdict))
+        return cls(name, method, states, parameters, diagnostics)
 
     @property
     def transition(self) -> Floats | None:
@@ -70,7 +75,7 @@ class Model:
 
     def decode(self, prices: Any) -> Any:
         """The most likely path of states."""
-        values = as_prices(prices)
+        values = _shown(self.method, _observed(self.method, prices))
         path = _path(self.method.decode(self.parameters, values), len(values), self.states, self.name)
         return _indexed_like(prices, path)
 
@@ -102,14 +107,14 @@ class Model:
         if method is None and name not in METHODS:
             raise InputError(f"the model was fitted by '{name}'; pass that class as load(path, method=...)")
         parameters = {key: contents[f"{prefix}{key}.npy"] for key in header["parameters"]}
-        configured = (method or _built_in(name)).parse(header["options"], name)
+        configured = METHODS.load(method or name)[1].parse(header["options"], name)
         return cls(name, configured, header["states"], parameters, Diagnostics(**header["diagnostics"]))
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, states={self.states}, {self.diagnostics})"
 
     def _infer(self, call: str, prices: Any) -> Any:
-        values = as_prices(prices)
+        values = _shown(self.method, _observed(self.method, prices))
         result = getattr(self.method, call)(self.parameters, values)
         return _indexed_like(prices, _probabilities(result, len(values), self.states, f"{self.name}.{call}"))
 
@@ -121,41 +126,67 @@ def fit(
     *,
     labels: Any = None,
     transition: Any = None,
+    volatility: Any = None,
     seed: int = 0,
     **options: Any,
 ) -> Model:
     """Fit a method, given by name or as a `Method` class, with its options as keywords.
 
+    `prices` is one series, a frame with `price` or `close` and further columns, or a list of either.
     Supervised methods and oracles need `labels`, the true state at each price. `oracle` also takes the
-    true `transition` matrix. Other methods are shown neither.
+    true `transition` matrix and `volatility`. Other methods are shown none of these.
     """
-    if not (isinstance(method, str) or (isinstance(method, type) and issubclass(method, Method))):
-        raise InputError(f"method should be a name or a subclass of Method, not {method!r:.60}")
+    name, kind = METHODS.load(method)
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"seed should be a whole number, 0 or more, not {seed!r}")
-    name, kind = (method, _built_in(method)) if isinstance(method, str) else (method.__name__, method)
     configured = kind.parse(options, name)
     if not isinstance(states, int | np.integer) or not 1 <= states <= MAX_STATES:
         raise InputError(f"states should be a whole number from 1 to {MAX_STATES}, not {states!r}")
-    sample = sample_for(configured, prices, int(states), stream(seed, 0, "fit"), labels, transition)
-    return Model.from_fit(name, configured, sample, configured.fit(sample))
+    series = [(prices, labels, volatility)]
+    if (
+        isinstance(prices, list | tuple)
+        and prices
+        and hasattr(prices[0], "__len__")
+        and np.size(prices[0]) > 1
+    ):
+        series = list(
+            zip(prices, _each(labels, prices, "labels"), _each(volatility, prices, "volatility"), strict=True)
+        )
+    if len(series) > 1 and not isinstance(configured, SignalMethod):
+        raise InputError(f"{name} fits one series at a time; pass one, or use switching")
+    samples = [
+        sample_for(configured, one, int(states), stream(seed, number, "fit"), path, transition, spread)
+        for number, (one, path, spread) in enumerate(series)
+    ]
+    fitted = configured.fit(samples[0]) if len(samples) == 1 else configured.fit_pooled(samples)
+    return Model.from_fit(name, configured, samples, fitted)
 
 
 def sample_for(
-    method: Method, prices: Any, states: int, rng: np.random.Generator, labels: Any, transition: Any
+    method: Method,
+    prices: Any,
+    states: int,
+    rng: np.random.Generator,
+    labels: Any = None,
+    transition: Any = None,
+    volatility: Any = None,
 ) -> Sample:
     """The one gate between a method and the truth: it passes on only what the method's role allows."""
-    values = as_prices(prices, at_least=MIN_PRICES)
-    if values.min() == values.max():
-        raise InputError(f"every price is {values[0]:g}, and a constant series has no states to recover")
-    if method.role == "unsupervised":
-        return Sample(values, states, rng)
-    if labels is None:
-        raise InputError("this method learns from the true states: pass labels=, one for each price")
-    path = _path(labels, len(values), states, "labels")
-    if method.role == "supervised" or transition is None:
-        return Sample(values, states, rng, path)
-    return Sample(values, states, rng, path, _probabilities(transition, states, states, "transition"))
+    seen = _observed(method, prices, MIN_PRICES)
+    if (lowest := np.nanmin(seen.prices)) == np.nanmax(seen.prices):
+        raise InputError(f"every price is {lowest:g}, and a constant series has no states to recover")
+    truth: dict[str, Any] = {}
+    if method.role != "unsupervised":
+        if labels is None:
+            raise InputError("this method learns from the true states: pass labels=, one for each price")
+        truth["labels"] = _path(labels, len(seen), states, "labels")
+    if method.role == "oracle" and transition is not None:
+        truth["transition"] = _probabilities(transition, states, states, "transition")
+    if method.role == "oracle" and volatility is not None:
+        truth["volatility"] = np.array(volatility, np.float64).ravel()
+        if len(truth["volatility"]) != len(seen):
+            raise InputError(f"volatility should give one value for each of {len(seen):,} prices")
+    return Sample(seen.prices, states, rng, columns=seen.columns, **truth)
 
 
 def load(path: str | Path, method: type[Method] | None = None) -> Model:
@@ -169,10 +200,20 @@ def load(path: str | Path, method: type[Method] | None = None) -> Model:
         raise InputError(f"{path} is not a saved marketmood model, or it is damaged") from None
 
 
-def _built_in(name: str) -> type[Method]:
-    if name not in METHODS:
-        raise InputError(f"unknown method '{name}'; {suggest(name, METHODS)}")
-    return load_target(METHODS[name].target)
+def _observed(method: Method, prices: Any, at_least: int = 1) -> Observations:
+    if isinstance(method, SignalMethod):
+        return as_observations(prices, method.wanted_columns(), at_least)
+    return as_observations(prices, (), at_least, missing=False)
+
+
+def _shown(method: Method, seen: Observations) -> Observations | Floats:
+    return seen if isinstance(method, SignalMethod) else seen.prices
+
+
+def _each(given: Any, series: Sequence[Any], what: str) -> Sequence[Any]:
+    if given is not None and len(given) != len(series):
+        raise InputError(f"{what} should be a list with one entry for each of the {len(series)} series")
+    return [None] * len(series) if given is None else given
 
 
 def _probabilities(given: Any, rows: int, states: int, what: str) -> Floats:

@@ -6,7 +6,7 @@ tick moves the bins, and a later price beyond the fitted range joins the outermo
 
 import numpy as np
 
-from marketmood.arrays import Floats, Ints
+from marketmood.core.arrays import Floats, Ints
 
 
 def bin_edges(prices: Floats, bins: int) -> Floats:

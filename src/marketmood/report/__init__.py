@@ -1,1 +1,1 @@
-"""Self-contained HTML pages."""
+"""The page template and the figure style."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from marketmood.arrays import Floats
+from marketmood.core.arrays import Floats
 
 # Starts compete on at most this many of the latest returns, so that a long series pays for one climb only.
 SCREENING_RETURNS = 5_000

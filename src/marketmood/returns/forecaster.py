@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from marketmood.arrays import Floats
-from marketmood.config.base import Settings
+from marketmood.core.arrays import Floats
+from marketmood.core.settings import Settings
 from marketmood.returns.predictive import Predictive
 
 Parameters = dict[str, Any]

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from marketmood.arrays import Floats, as_prices, index_of, percent_returns
-from marketmood.config.forecast_catalog import FORECASTERS
-from marketmood.errors import InputError, suggest
+from marketmood.core.arrays import Floats, as_prices, index_of, percent_returns
+from marketmood.core.errors import InputError, suggest
+from marketmood.core.seeds import stream
+from marketmood.core.targets import load_target
+from marketmood.returns.catalog import FORECASTERS
 from marketmood.returns.forecaster import Filter, Parameters, Part, Train
 from marketmood.returns.outlook import ExactOutlook, Outlook, SimulatedOutlook
 from marketmood.returns.predictive import Predictive
-from marketmood.seeds import stream
-from marketmood.targets import load_target
 
 # Called with a task, such as "gjr: fitting", and the share of it that is done.
 Progress = Callable[[str, float], None]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from marketmood.arrays import Floats
-from marketmood.errors import InputError
+from marketmood.core.arrays import Floats
+from marketmood.core.errors import InputError
 from marketmood.returns.predictive import Predictive
 
 

@@ -11,11 +11,11 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from marketmood.arrays import Floats
-from marketmood.config.herding_options import MixtureOptions
+from marketmood.core.arrays import Floats
 from marketmood.returns.forecaster import Estimate, Filter, Forecaster, Parameters, Steps, Train
-from marketmood.returns.garch import Arch1, Egarch, Garch, Gjr
-from marketmood.returns.herding_sv import HerdingSv
+from marketmood.returns.garch.models import Arch1, Egarch, Garch, Gjr
+from marketmood.returns.herding.options import MixtureOptions
+from marketmood.returns.herding.sv import HerdingSv
 from marketmood.returns.predictive import Predictive
 
 _BASELINES = {"arch1": Arch1, "garch": Garch, "gjr": Gjr, "egarch": Egarch}

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr
 
-from marketmood.arrays import Floats
+from marketmood.core.arrays import Floats
 from marketmood.returns import predictive_kernels as kernels
 from marketmood.returns.student import log_peak, lower_mean, tail_table
 

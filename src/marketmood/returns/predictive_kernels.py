@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from marketmood.arrays import Floats, Ints
-from marketmood.compiled import kernel
+from marketmood.core.arrays import Floats, Ints
+from marketmood.core.compiled import kernel
 from marketmood.returns.student import CELLS, KNEE
 
 # Lighter components are left out of probabilities, though never out of densities.

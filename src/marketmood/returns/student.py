@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, stdtr
 
-from marketmood.arrays import Floats
+from marketmood.core.arrays import Floats
 
 # The tail P(Z < -z) is tabulated against u = z / (z + KNEE), which maps the half line onto [0, 1].
 KNEE = 3.0

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from marketmood.arrays import Floats
+from marketmood.core.arrays import Floats
 
 TAIL_SHARE = 0.05
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from marketmood.archive import Archive, Contents
-from marketmood.scoring.summaries import differences, leaderboard, matrix_errors
+from marketmood.core.archive import Archive, Contents
+from marketmood.regimes.scoring.summaries import differences, leaderboard, matrix_errors
 from marketmood.stages.job import Job
 
 _SEES = {"unsupervised": "prices", "supervised": "train labels", "oracle": "truth (oracle)"}

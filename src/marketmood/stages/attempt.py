@@ -4,7 +4,7 @@ import traceback
 from collections.abc import Callable
 from typing import TypeVar
 
-from marketmood.errors import MachineError
+from marketmood.core.errors import MachineError
 
 Result = TypeVar("Result")
 

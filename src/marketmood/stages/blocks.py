@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from marketmood.archive import Archive, Contents
+from marketmood.core.archive import Archive, Contents
 from marketmood.report.page import Block, Heading, Picture, Table, Text
 
 

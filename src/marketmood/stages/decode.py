@@ -4,11 +4,11 @@ from functools import partial
 
 import pandas as pd
 
-from marketmood.archive import Archive, Contents
-from marketmood.arrays import Floats
+from marketmood.core.archive import Archive, Contents
+from marketmood.core.arrays import Floats
 from marketmood.regimes.method import Method
 from marketmood.regimes.model import Model
-from marketmood.scoring.replicate import Estimate, Truth, modes_of, score_replicate
+from marketmood.regimes.scoring.replicate import Estimate, Truth, modes_of, score_replicate
 from marketmood.stages.attempt import attempt
 from marketmood.stages.job import Job
 

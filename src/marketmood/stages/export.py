@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from marketmood.archive import Archive
-from marketmood.errors import InputError, suggest
-from marketmood.files import whole_file
+from marketmood.core.archive import Archive
+from marketmood.core.errors import InputError, suggest
+from marketmood.core.files import whole_file
 from marketmood.pipeline.folder import WORK, Manifest
 
 _WRITERS = {".csv": csv.CSVWriter, ".parquet": parquet.ParquetWriter}

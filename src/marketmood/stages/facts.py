@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from marketmood.archive import Archive, Contents
-from marketmood.arrays import Floats, percent_returns
-from marketmood.config.market import Scenario
-from marketmood.config.particle_options import HerdingProcess
+from marketmood.core.archive import Archive, Contents
+from marketmood.core.arrays import Floats, percent_returns
+from marketmood.market.options import Scenario
 from marketmood.market.simulation import simulate_replicate
 from marketmood.market.truth import StateSpace
-from marketmood.returns.herding_simulation import simulate_process
+from marketmood.returns.herding.simulation import simulate_process
+from marketmood.returns.particles.options import HerdingProcess
 from marketmood.returns.stylised_facts import fact_table
 from marketmood.stages.job import Job
 from marketmood.stages.keyed import keyed

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from marketmood.archive import Archive, Contents
+from marketmood.core.archive import Archive, Contents
+from marketmood.core.seeds import stream
 from marketmood.regimes.method import Sample
 from marketmood.regimes.model import Model, sample_for
-from marketmood.seeds import stream
 from marketmood.stages.attempt import attempt
 from marketmood.stages.job import Job
 
@@ -30,7 +30,7 @@ def run(job: Job) -> Contents:
     def model(row: int) -> Model:
         given = sample(row)
         fitted = method.fit(given) if isinstance(together, str) else together[row]
-        return Model.from_fit(job.settings["method"], method, given, fitted)
+        return Model.from_fit(job.settings["method"], method, [given], fitted)
 
     contents: Contents = {}
     for row, replicate in enumerate(job.replicates):

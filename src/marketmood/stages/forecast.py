@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from marketmood.archive import Contents
+from marketmood.core.archive import Contents
+from marketmood.core.seeds import stream
 from marketmood.returns.forecasting import Backtest, Forecast
-from marketmood.scoring.forecasts_outlook import fan_horizons, tabulate_outlooks
-from marketmood.seeds import stream
+from marketmood.returns.scoring.outlook import fan_horizons, tabulate_outlooks
 from marketmood.stages.attempt import attempt
 from marketmood.stages.job import Job
 

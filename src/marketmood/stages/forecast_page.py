@@ -6,17 +6,17 @@ from typing import Any
 
 import pandas as pd
 
-from marketmood.archive import Archive, Contents
-from marketmood.report import forecast as report
-from marketmood.report.herding import likelihood_blocks, seed_troubles
+from marketmood.core.archive import Archive, Contents
+from marketmood.core.tables import csv_bytes
+from marketmood.papers.herding_page import likelihood_blocks, seed_troubles
 from marketmood.report.page import Block, Heading, Text, render_page
-from marketmood.scoring.forecasts import Record
-from marketmood.scoring.forecasts_outlook import OutlookTables
-from marketmood.scoring.forecasts_verdict import verdict
+from marketmood.returns import page as report
+from marketmood.returns.scoring.outlook import OutlookTables
+from marketmood.returns.scoring.record import Record
+from marketmood.returns.scoring.verdict import verdict
 from marketmood.stages.blocks import store_blocks
 from marketmood.stages.job import Job
 from marketmood.stages.report import picture
-from marketmood.tables import csv_bytes
 
 PAGE = "forecast.html"
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from marketmood.archive import Archive, Contents
-from marketmood.arrays import Floats
-from marketmood.config.forecast_catalog import FORECASTERS
-from marketmood.scoring.forecasts import Record, score_forecasts
-from marketmood.scoring.likelihoods import likelihood_table
+from marketmood.core.archive import Archive, Contents
+from marketmood.core.arrays import Floats
+from marketmood.returns.catalog import FORECASTERS
+from marketmood.returns.scoring.likelihoods import likelihood_table
+from marketmood.returns.scoring.record import Record, score_forecasts
 from marketmood.stages.job import Job
 from marketmood.stages.keyed import keyed
 

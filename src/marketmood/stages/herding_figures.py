@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from marketmood.archive import Archive, Contents
-from marketmood.arrays import percent_returns
-from marketmood.figures.herding import buyers_figure, density_figure, split_figure
-from marketmood.figures.herding_network import network_figure
-from marketmood.scoring.forecasts import label_of, variant_label
+from marketmood.core.archive import Archive, Contents
+from marketmood.core.arrays import percent_returns
+from marketmood.returns.figures.herding import buyers_figure, density_figure, split_figure
+from marketmood.returns.holders.figures import network_figure
+from marketmood.returns.scoring.record import label_of, variant_label
 from marketmood.stages.job import Job
 from marketmood.stages.pictures import pictures
 

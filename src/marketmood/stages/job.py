@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from marketmood.archive import read_member
-from marketmood.targets import load_target
+from marketmood.core.archive import read_member
+from marketmood.core.targets import load_target
 
 
 @dataclass(frozen=True)

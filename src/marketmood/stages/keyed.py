@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from marketmood.archive import Contents
+from marketmood.core.archive import Contents
 
 
 def keyed(tables: Mapping[str, pd.DataFrame], keys: Mapping[str, str]) -> Contents:

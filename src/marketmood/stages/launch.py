@@ -30,8 +30,8 @@ def _run_here(output: str) -> int:
     sys.modules["marketmood"] = module_from_spec(spec)
     assert spec.loader is not None
     spec.loader.exec_module(sys.modules["marketmood"])
+    from marketmood.core.threads import ONE_THREAD
     from marketmood.stages.runner import run_job
-    from marketmood.threads import ONE_THREAD
 
     os.environ.update(ONE_THREAD)  # No numerical library is loaded yet.
     return run_job(Path(output))

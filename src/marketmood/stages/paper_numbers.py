@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from marketmood.archive import Archive, Contents, read_member
-from marketmood.scoring.paper import Evidence, describe_run, paper_table
+from marketmood.core.archive import Archive, Contents, read_member
+from marketmood.papers.sentiment_numbers import Evidence, describe_run, paper_table
 from marketmood.stages.job import Job
 
 

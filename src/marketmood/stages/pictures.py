@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from marketmood.archive import Contents
-from marketmood.figures.style import render
+from marketmood.core.archive import Contents
+from marketmood.report.style import render
 from marketmood.stages.job import Job
 
 if TYPE_CHECKING:

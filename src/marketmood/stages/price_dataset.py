@@ -2,7 +2,7 @@
 
 from arch.data import nasdaq, sp500
 
-from marketmood.archive import Contents
+from marketmood.core.archive import Contents
 from marketmood.stages.job import Job
 
 COLUMN = "Adj Close"

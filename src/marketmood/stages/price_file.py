@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from marketmood.archive import Contents
+from marketmood.core.archive import Contents
 from marketmood.prices.reading import read_price_file
 from marketmood.stages.job import Job
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from marketmood.archive import Archive, Contents
-from marketmood.files import write_whole
+from marketmood.core.archive import Archive, Contents
+from marketmood.core.files import write_whole
+from marketmood.core.sources import file_digest
 from marketmood.pipeline.folder import WORK, Manifest, remove
-from marketmood.sources import file_digest
 from marketmood.stages.job import Job
 
 

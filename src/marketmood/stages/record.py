@@ -9,9 +9,9 @@ from typing import Any
 
 import yaml
 
-from marketmood.archive import Contents
+from marketmood.core.archive import Contents
+from marketmood.core.sources import PACKAGE, digest
 from marketmood.pipeline.folder import PROVENANCE, RESOLVED_CONFIG
-from marketmood.sources import PACKAGE, digest
 from marketmood.stages.job import Job
 
 

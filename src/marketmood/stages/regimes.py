@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from marketmood.archive import Contents
-from marketmood.errors import InputError
+from marketmood.core.archive import Contents
+from marketmood.core.errors import InputError
 from marketmood.regimes.history.finding import Regimes, find_regimes
 from marketmood.regimes.model import Model
 from marketmood.stages.job import Job

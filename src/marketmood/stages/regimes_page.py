@@ -1,8 +1,8 @@
 """Write the page and the tables of one series' regimes."""
 
-from marketmood.archive import Archive, Contents
-from marketmood.report.regimes import PAGE, regime_blocks, regime_files
-from marketmood.report.regimes_text import headline
+from marketmood.core.archive import Archive, Contents
+from marketmood.regimes.history.page import PAGE, regime_blocks, regime_files
+from marketmood.regimes.history.text import headline
 from marketmood.stages.blocks import store_blocks
 from marketmood.stages.job import Job
 from marketmood.stages.regimes import stored_regimes

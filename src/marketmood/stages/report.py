@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from marketmood.archive import Contents, read_member
+from marketmood.core.archive import Contents, read_member
+from marketmood.core.targets import load_target
 from marketmood.report.page import Block, Picture, render_page
 from marketmood.stages.job import Job
-from marketmood.targets import load_target
 
 
 def run(job: Job) -> Contents:

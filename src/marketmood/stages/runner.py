@@ -4,11 +4,11 @@ import sys
 import traceback
 from pathlib import Path
 
-from marketmood.archive import write_archive
-from marketmood.errors import InputError
+from marketmood.core.archive import write_archive
+from marketmood.core.errors import InputError
+from marketmood.core.targets import load_target
 from marketmood.pipeline.task import Task, part_range
 from marketmood.stages.job import Job
-from marketmood.targets import load_target
 
 
 def run_job(output: Path) -> int:

@@ -1,11 +1,11 @@
 """Draw the figures of experiments on simulated markets."""
 
-from marketmood.archive import Archive, Contents
-from marketmood.figures.accuracy import Histogram, comparison_figure, histogram_figure
-from marketmood.figures.grids import heatmap_figure, line_figure
-from marketmood.figures.market import run_figure
-from marketmood.figures.matrices import matrix_figure
-from marketmood.scoring import paper
+from marketmood.core.archive import Archive, Contents
+from marketmood.market.figures import run_figure
+from marketmood.papers import sentiment_numbers as paper
+from marketmood.regimes.figures.accuracy import Histogram, comparison_figure, histogram_figure
+from marketmood.regimes.figures.grids import heatmap_figure, line_figure
+from marketmood.regimes.figures.matrices import matrix_figure
 from marketmood.stages.job import Job
 from marketmood.stages.pictures import pictures
 

@@ -1,8 +1,8 @@
 """The sections of report.html for experiments on simulated markets."""
 
-from marketmood.archive import Archive
+from marketmood.core.archive import Archive
+from marketmood.regimes.page import difference_blocks, leaderboard_blocks, matrix_blocks, paper_blocks
 from marketmood.report.page import Block, Heading, Text
-from marketmood.report.sentiment import difference_blocks, leaderboard_blocks, matrix_blocks, paper_blocks
 from marketmood.stages.job import Job
 from marketmood.stages.report import picture
 

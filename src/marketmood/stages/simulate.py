@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from marketmood.archive import Contents
-from marketmood.config.market import Scenario
+from marketmood.core.archive import Contents
+from marketmood.market.options import Scenario
 from marketmood.market.simulation import simulate_replicate
 from marketmood.market.truth import StateSpace
 from marketmood.stages.job import Job

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from marketmood.archive import Contents, read_member
+from marketmood.core.archive import Contents, read_member
+from marketmood.core.tables import csv_bytes
 from marketmood.stages.job import Job
-from marketmood.tables import csv_bytes
 
 
 def run(job: Job) -> Contents:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marketmood.arrays import Floats
-from marketmood.regimes.em.search import search
-from marketmood.regimes.em.series import Gauge, Series, training_series
-from marketmood.regimes.em.steps import Candidate, improve
+from marketmood.core.arrays import Floats
 from marketmood.regimes.method import Fit
-from marketmood.regimes.switching import Switching
+from marketmood.regimes.switching.method import Switching
+from marketmood.regimes.switching.search import search
+from marketmood.regimes.switching.series import Gauge, Series, training_series
+from marketmood.regimes.switching.steps import Candidate, improve
 
 MOST_STATES = 5
 _CHOICE_ROWS = 32_768  # longer series are sampled

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from marketmood.arrays import Floats, as_prices, index_of
-from marketmood.errors import InputError, suggest
+from marketmood.core.arrays import Floats, as_prices, index_of
+from marketmood.core.errors import InputError, suggest
+from marketmood.core.seeds import stream
 from marketmood.regimes.history.choice import Trial, choose
 from marketmood.regimes.history.names import FORMS, column_of, names_of
 from marketmood.regimes.history.statistics import HORIZONS, bars_per_year, measure, regime_table
 from marketmood.regimes.history.walk import FIRST_FIT, Progress, Stretch, history_table, refits
 from marketmood.regimes.model import Model, sample_for
-from marketmood.regimes.switching import Switching
-from marketmood.seeds import stream
+from marketmood.regimes.switching.method import Switching
 
 MIN_PRICES = FIRST_FIT + 1
 MAX_PRICES = 3_000_000
@@ -103,9 +103,9 @@ def _fit(prices: Floats, form: str, states: int | None) -> tuple[Model, list[Tri
         raise InputError(f"unknown form '{form}'; {suggest(str(form), ['auto', *FORMS])}")
     if states is not None:
         names_of(FORMS[0], states)
-    sample = sample_for(Switching(), prices, 1, stream(0), None, None)
+    sample = sample_for(Switching(), prices, 1, stream(0))
     choice = choose(prices, form, None if states is None else int(states))
-    model = Model.from_fit("switching", choice.method, replace(sample, states=choice.states), choice.fit)
+    model = Model.from_fit("switching", choice.method, [replace(sample, states=choice.states)], choice.fit)
     return model, choice.trials
 
 

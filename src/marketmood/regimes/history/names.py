@@ -1,6 +1,6 @@
 """Names of regimes. A name follows from a state's rank, so it means the same after every refit."""
 
-from marketmood.errors import InputError
+from marketmood.core.errors import InputError
 
 NO_REGIMES = "no regimes"
 _NAMES = {

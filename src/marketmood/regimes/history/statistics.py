@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from marketmood.arrays import Floats, percent_returns
-from marketmood.regimes.em.series import bad_ticks
+from marketmood.core.arrays import Floats, percent_returns
 from marketmood.regimes.method import Parameters
+from marketmood.regimes.switching.series import bad_ticks
 
 DAYS_PER_YEAR = 365.25
 HORIZONS = (1, 5, 20)  # bars within which a regime may end

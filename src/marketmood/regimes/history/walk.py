@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from marketmood.arrays import Floats, percent_returns
-from marketmood.regimes.em.inference import filter_and_score
+from marketmood.core.arrays import Floats, percent_returns
 from marketmood.regimes.history.choice import choose
 from marketmood.regimes.history.names import ALL_NAMES, FORMS, RANKED_NAMES, column_of, names_of
 from marketmood.regimes.method import Parameters
+from marketmood.regimes.switching.inference import filter_and_score
 
 FIRST_FIT = 60
 Progress = Callable[[float], None]

@@ -1,1 +1,0 @@
-"""Validated settings. Light imports only, since the Snakefile loads them."""

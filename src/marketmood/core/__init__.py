@@ -1,0 +1,1 @@
+"""What every feature shares: settings, errors, seeds, storage and compiled code."""

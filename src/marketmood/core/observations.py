@@ -1,0 +1,69 @@
+"""One series as a method sees it: prices, and further columns such as volume."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from marketmood.core.arrays import Floats, as_prices
+from marketmood.core.errors import InputError, suggest
+
+_PRICE_COLUMNS = ("price", "adj close", "close")
+
+
+@dataclass(frozen=True, repr=False)
+class Observations:
+    prices: Floats  # (T,) positive, or NaN where a price is missing
+    columns: Mapping[str, Floats] = field(default_factory=dict)  # each (T,), with NaN where it is missing
+
+    def __len__(self) -> int:
+        return len(self.prices)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Observations":
+        return Observations(self.prices[rows], {name: one[rows] for name, one in self.columns.items()})
+
+    def __repr__(self) -> str:
+        return f"Observations(steps={len(self):,}, columns={list(self.columns)})"
+
+
+def as_observations(
+    given: Any, columns: Iterable[str] = (), at_least: int = 1, missing: bool = True
+) -> Observations:
+    """From prices, or from a frame with `price` or `close`. Only the named columns are kept.
+
+    Without `missing`, a price that is NaN is refused.
+    """
+    pandas = sys.modules.get("pandas")
+    prices, table = given, {}
+    if isinstance(given, Observations):
+        prices, table = given.prices, dict(given.columns)
+    elif pandas and isinstance(given, pandas.DataFrame) and given.shape[1] > 1:
+        table = {str(name): column for name, column in given.items()}
+        found = [name for name in _PRICE_COLUMNS if name in map(str.lower, table)]
+        if not found:
+            raise InputError(
+                f"the frame needs a column called price or close, and has {', '.join(table):.200}"
+            )
+        prices = _column(table, found[0])
+    values = as_prices(prices, at_least, missing)
+    return Observations(values, {name: _numbers(_column(table, name), name) for name in columns})
+
+
+def _column(table: Mapping[str, Any], name: str) -> Any:
+    matches = [name] if name in table else [own for own in table if own.lower() == name.lower()]
+    if len(matches) != 1:
+        hint = suggest(name, table) if table else "pass a frame with the prices and that column"
+        raise InputError(f"there is no column '{name}'; {hint}")
+    return table[matches[0]]
+
+
+def _numbers(column: Any, name: str) -> Floats:
+    try:
+        values = np.array(column, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"the column '{name}' should hold numbers") from None
+    if np.isinf(values).any():
+        raise InputError(f"the column '{name}' is infinite at position {np.isinf(values).argmax()}")
+    return values

@@ -1,1 +1,0 @@
-"""Tidy tables in, pictures out. Nothing here computes a statistic."""

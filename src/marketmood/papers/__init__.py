@@ -1,0 +1,1 @@
+"""Each paper's figure numbers, captions and quoted values."""

@@ -1,1 +1,0 @@
-"""Fitting the switching model: its forms, its EM steps and the search over starts."""

@@ -1,0 +1,26 @@
+"""A small LSTM that reads the pressure on the price, which shows the state far better than its level does."""
+
+from typing import ClassVar
+
+from marketmood.core.arrays import Floats
+from marketmood.regimes.method import Fit, Method, Parameters, Sample
+from marketmood.regimes.neural.inference import lstm_probabilities
+from marketmood.regimes.neural.lstm_features import Pressure, fit_pressure
+from marketmood.regimes.neural.options import LstmOptions
+from marketmood.regimes.roles import Role
+
+
+class Lstm(LstmOptions, Method):
+    role: ClassVar[Role] = "supervised"
+
+    def fit(self, sample: Sample) -> Fit:
+        # Imported here, so that a saved model runs without PyTorch.
+        from marketmood.regimes.neural.lstm_training import fit_classifier
+
+        assert sample.labels is not None
+        return fit_classifier(self, sample, fit_pressure(sample.prices, sample.labels, sample.states))
+
+    def filter(self, parameters: Parameters, prices: Floats) -> Floats:
+        pressure = Pressure(*(parameters[name] for name in Pressure._fields))
+        features = pressure.features(pressure.of(prices))
+        return lstm_probabilities(features, parameters["gates"], parameters["head"], parameters["bias"])

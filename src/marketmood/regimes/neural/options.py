@@ -1,0 +1,41 @@
+"""Options of the neural networks."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from marketmood.core.settings import Settings
+
+
+class NetworkOptions(Settings):
+    accelerator: Literal["cpu", "gpu", "cuda", "mps", "auto"] = Field(
+        "cpu", description="Where Lightning trains. Results are repeatable bit for bit on the CPU only."
+    )
+    tolerance: float = Field(
+        0.02, gt=0, description="Report convergence once the loss per step drifts by less than this."
+    )
+
+
+class PaperRnnOptions(NetworkOptions):
+    hidden: int = Field(200, ge=1, le=2_000, description="Units in the memory layer.")
+    unroll: int = Field(50, ge=1, le=10_000, description="Steps that each update looks back through.")
+    learning_rate: float = Field(0.1, gt=0, le=100, description="Adagrad's rate, r in equation (42).")
+    bins: int = Field(20, ge=2, le=1_000, description="Price bins of the one-hot input.")
+    epochs: int = Field(10, ge=1, le=100_000, description="Passes over the fitted prices.")
+    streams: int = Field(10, ge=1, le=1_000, description="Pieces of the series that are read side by side.")
+    clip: float = Field(5.0, gt=0, le=1e9, description="Largest size of any entry of the gradient.")
+    weight_scale: float = Field(0.01, gt=0, le=10, description="Standard deviation of the first weights.")
+
+
+class LstmOptions(NetworkOptions):
+    hidden: int = Field(16, ge=1, le=512, description="Units in the LSTM layer.")
+    unroll: int = Field(40, ge=2, le=10_000, description="Steps that each update looks back through.")
+    learning_rate: float = Field(0.05, gt=0, le=10, description="Adam's first rate, which falls to zero.")
+    epochs: int = Field(12, ge=1, le=100_000, description="Rounds of training.")
+    updates: int = Field(4, ge=1, le=10_000, description="Updates in an epoch, whatever the series' length.")
+    streams: int = Field(
+        32, ge=1, le=1_000, description="Stretches of the series that are read side by side."
+    )
+    augment: float = Field(
+        0.5, ge=0, le=1, description="Share of the streams that are replayed under redrawn states."
+    )

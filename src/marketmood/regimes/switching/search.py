@@ -1,0 +1,67 @@
+"""The search for the best switching model with a given number of states.
+
+Short rounds of EM on a sample of the series weed out the starts, try rearrangements of the winner and pick
+the tails. The last round runs the finalists, in each allowed form, on the whole series until they settle.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from marketmood.regimes.switching.forms import sentiment_forms
+from marketmood.regimes.switching.options import SwitchingOptions
+from marketmood.regimes.switching.series import Series
+from marketmood.regimes.switching.starts import idle, rearrangements, sentiment_starts, volatility_starts
+from marketmood.regimes.switching.steps import DOFS, Candidate, improve
+
+SAMPLE_ROWS = 8192
+_ROUND = 10  # EM steps in a short round
+
+
+def search(series: Series, states: int, options: SwitchingOptions) -> Candidate:
+    sample = series.thinned(SAMPLE_ROWS)
+
+    def short_round(candidates: Iterable[Candidate], iterations: int = _ROUND) -> list[Candidate]:
+        return improve(sample, list(candidates), iterations, 10 * options.tolerance, options.shrinkage)
+
+    if options.form == "volatility":
+        ranked = short_round(volatility_starts(sample, states, options.restarts), 2 * _ROUND)
+        return settle(series, with_each_dof(ranked[0]), options)
+
+    forms = sentiment_forms(options.levels, options.noise)
+    plain = [form for form in forms if form.pooling == forms[0].pooling]
+    ranked = short_round(sentiment_starts(sample, states, plain[-1], options.restarts))
+    # Each pass can put one more state in its place.
+    for _ in range(states - 1):
+        before = ranked[0]
+        ranked = short_round(rearrangements(sample, before, plain))
+        if ranked[0].log_likelihood < before.log_likelihood + 5:
+            break
+    # Under one shared scale, differences between the states' noise would pass for heavy tails.
+    loosest = ranked[0]._replace(form=ranked[0].form._replace(pooling=forms[-1].pooling))
+    dof = short_round(with_each_dof(loosest), 3)[0].dof
+    leaders = [
+        next((each for each in ranked if each.form == form), ranked[0]._replace(form=form)) for form in plain
+    ]
+    finalists = [
+        each._replace(form=each.form._replace(pooling=pooling))
+        for pooling in dict.fromkeys(form.pooling for form in forms)
+        for each in leaders
+    ]
+    finalists += [ranked[0]._replace(form=plain[0]), idle(ranked[0], plain[0])]
+    return settle(series, [with_dof(each, dof) for each in finalists], options)
+
+
+def settle(series: Series, finalists: Sequence[Candidate], options: SwitchingOptions) -> Candidate:
+    """The best of the finalists once EM has converged or reached its limit."""
+    fresh = [each._replace(iterations=0) for each in finalists]
+    return improve(series, fresh, options.iterations, options.tolerance, options.shrinkage)[0]
+
+
+def with_each_dof(candidate: Candidate) -> list[Candidate]:
+    return [with_dof(candidate, dof) for dof in DOFS]
+
+
+def with_dof(candidate: Candidate, dof: int) -> Candidate:
+    """Other tails, with scales that keep the bulk of the noise about as wide."""
+    return candidate._replace(dof=dof, scale=candidate.scale * np.exp(0.8 / candidate.dof - 0.8 / dof))

@@ -1,0 +1,39 @@
+"""The forecasting models, described without importing them."""
+
+from typing import NamedTuple
+
+from marketmood.core.settings import Settings
+from marketmood.returns.garch.options import EwmaOptions, GarchOptions, LeverageOptions
+from marketmood.returns.herding.options import HerdingOptions, HerdingSvOptions, MixtureOptions
+from marketmood.returns.particles.options import PaperArchOptions, PaperFixedBetaOptions, PaperHerdingOptions
+from marketmood.returns.switching.options import SwitchingForecastOptions
+
+
+class ForecastListing(NamedTuple):
+    target: str  # `module:Class`
+    options: type[Settings]
+    label: str  # for tables and legends
+    baseline: bool = False
+
+
+_HOME = "marketmood.returns"
+FORECASTERS = {
+    "herding": ForecastListing(f"{_HOME}.herding.model:Herding", HerdingOptions, "Herding"),
+    "herding_sv": ForecastListing(f"{_HOME}.herding.sv:HerdingSv", HerdingSvOptions, "Herding SV"),
+    "mixture": ForecastListing(f"{_HOME}.pool:Pool", MixtureOptions, "Mixture"),
+    "switching": ForecastListing(
+        f"{_HOME}.switching.model:SwitchingForecaster", SwitchingForecastOptions, "Switching"
+    ),
+    "arch1": ForecastListing(f"{_HOME}.garch.models:Arch1", GarchOptions, "ARCH(1)", True),
+    "garch": ForecastListing(f"{_HOME}.garch.models:Garch", GarchOptions, "GARCH(1,1)", True),
+    "gjr": ForecastListing(f"{_HOME}.garch.models:Gjr", LeverageOptions, "GJR-GARCH", True),
+    "egarch": ForecastListing(f"{_HOME}.garch.models:Egarch", LeverageOptions, "EGARCH", True),
+    "ewma": ForecastListing(f"{_HOME}.garch.models:Ewma", EwmaOptions, "EWMA", True),
+    "paper_arch": ForecastListing(f"{_HOME}.particles.filter:PaperArch", PaperArchOptions, "Paper's ARCH"),
+    "paper_arch_sn": ForecastListing(
+        f"{_HOME}.particles.filter:PaperArchSn", PaperHerdingOptions, "Paper's ARCH+SN"
+    ),
+    "paper_arch_sn_beta": ForecastListing(
+        f"{_HOME}.particles.filter:PaperArchSnBeta", PaperFixedBetaOptions, "Paper's ARCH+SN β"
+    ),
+}

@@ -1,0 +1,77 @@
+"""`herding`: the paper's model with fixed parameters, fitted by exact maximum likelihood.
+
+A point of the search is (log alpha, log herding, log beta, log sqrt(a0), a1), with returns in typical moves.
+The filter's lanes give the value and every forward difference in one pass. Starts compete with a1 held at
+0, where a pass is several times cheaper, and a1 is then set free from each summit where that helps.
+"""
+
+import math
+
+import numpy as np
+
+from marketmood.core.arrays import Floats
+from marketmood.returns.climbing import SCREENING_RETURNS, Climber, Summit, by_differences
+from marketmood.returns.forecaster import (
+    NOISE_FLOOR,
+    Estimate,
+    Filter,
+    Forecaster,
+    Parameters,
+    Train,
+    typical_move,
+)
+from marketmood.returns.herding.filter import HerdingFilter
+from marketmood.returns.herding.options import HerdingOptions
+
+_BOX = [(-14, -0.7, 1), (-9, 0, 0.5), (-6, 5, 0.15), (math.log(NOISE_FLOOR), 7, 0.15), (0, 0.99, 0.1)]
+_PROBES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75)
+_WORTH_IT = 0.5  # a smaller gain in log likelihood is within one standard error of a1 = 0
+_SEARCH_TOLERANCE = 1e-12
+
+
+class Herding(HerdingOptions, Forecaster):
+    def fit(self, train: Train) -> Estimate:
+        unit = typical_move(train.returns)
+        returns = train.latest(self.window) / unit
+        recent = returns[-SCREENING_RETURNS:]
+        likelihood = by_differences(self._scores)
+        steady, free = Climber(likelihood, _BOX[:-1]), Climber(likelihood, _BOX)
+
+        summits = steady.race(self._starts(train.rng), recent, lambda share: train.progress(0.4 * share))[:3]
+        starts = [start for summit in summits if (start := self._released(summit, recent)) is not None]
+        freed = free.race(starts, recent, lambda share: train.progress(0.4 + 0.4 * share)) if starts else []
+        best = max(summits + freed, key=lambda summit: summit.height)
+        if len(returns) > len(recent):
+            best = (free if len(best.point) == len(_BOX) else steady).climb(best.point, returns)
+        passes = steady.passes + len(summits) + free.passes
+        return Estimate(_parameters(best.point, unit), best.converged, passes)
+
+    def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
+        return HerdingFilter(self.agents, [parameters])
+
+    def _scores(self, points: Floats, returns: Floats) -> Floats:
+        belief = HerdingFilter(self.agents, [_parameters(point) for point in points], _SEARCH_TOLERANCE)
+        return belief.absorb(returns)[0].sum(axis=0)[: len(points)]
+
+    def _released(self, summit: Summit, returns: Floats) -> Floats | None:
+        """The summit with the most promising a1 and the same mean noise, or None if no a1 is of any use."""
+        points = np.array(
+            [[*summit.point[:3], summit.point[3] + 0.5 * math.log(1 - a1), a1] for a1 in _PROBES]
+        )
+        points[:, 3] = np.maximum(points[:, 3], math.log(NOISE_FLOOR))
+        scores = self._scores(points, returns)
+        return points[scores.argmax()] if scores.max() > summit.height * len(returns) + _WORTH_IT else None
+
+    def _starts(self, rng: np.random.Generator) -> list[Floats]:
+        """A Latin hypercube over the chain's speed, with a beta that keeps the returns' size about right."""
+        cube = np.array([rng.permutation(self.starts) + rng.random(self.starts) for _ in range(4)])
+        alpha, herding, size, noise = cube / self.starts
+        herding = -4.5 + 4 * herding
+        beta = np.log(1 + size) - 0.5 * (herding + math.log(self.agents / 2))
+        return list(np.column_stack([-9 + 5 * alpha, herding, beta, np.log(0.3 + 0.6 * noise)]))
+
+
+def _parameters(point: Floats, unit: float = 1.0) -> Parameters:
+    alpha, herding, beta, noise = np.exp(point[:4]).tolist()
+    a1 = float(point[4]) if len(point) > 4 else 0.0
+    return {"alpha": alpha, "herding": herding, "beta": beta * unit, "a0": (noise * unit) ** 2, "a1": a1}

@@ -1,0 +1,116 @@
+"""`herding_sv`: the herding process as the hidden state of a stochastic-volatility model.
+
+    R[t] = mu + exp(gamma (1/2 - B[t-1] / N)) (beta (B[t] - B[t-1] - priced_in m[t]) + sigma z[t])
+
+Buyers and sellers have their own alphas, z is Student-t, and m[t] is the change in B that B[t-1] leads one
+to expect. With priced_in = 0 the whole change moves the price, as in the paper; with 1, only the surprise.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from marketmood.core.arrays import Floats
+from marketmood.returns.climbing import SCREENING_RETURNS, Climber
+from marketmood.returns.forecaster import (
+    NOISE_FLOOR,
+    Estimate,
+    Filter,
+    Forecaster,
+    Parameters,
+    Train,
+    typical_move,
+)
+from marketmood.returns.herding.chain import transition_matrix
+from marketmood.returns.herding.options import HerdingSvOptions
+from marketmood.returns.herding.sv_filter import CellFilter, Cells
+
+# The coordinates of the search, with returns in typical moves.
+_BOX = [
+    (-14, -0.7, 1),  # log alpha_sell
+    (-14, -0.7, 1),  # log alpha_buy
+    (-9, 0, 0.7),  # log herding
+    (-6, 5, 0.3),  # log beta
+    (math.log(NOISE_FLOOR), 7, 0.15),  # log sigma
+    (-50, 50, 0.1),  # mu
+    (-8, 8, 0.7),  # gamma
+    (1 / 50, 1 / 2.1, 0.1),  # 1 / dof
+    (0, 1, 0.5),  # priced_in
+]
+# (herding, gamma) of the first starts: falls raise the volatility or rises do, in a slow or a fast crowd.
+_OPENINGS = [(0.07, 2.5), (0.07, -2.5), (0.4, 1.0), (0.4, -1.0)]
+_NUDGE = 1e-7
+_SEARCH_TOLERANCE = 1e-12
+
+
+class HerdingSv(HerdingSvOptions, Forecaster):
+    def fit(self, train: Train) -> Estimate:
+        unit = typical_move(train.returns)
+        returns = train.latest(self.window) / unit
+        recent = returns[-SCREENING_RETURNS:]
+        climber = Climber(partial(_likelihood, self.agents), _BOX)
+        starts = [self._start(number, train.rng) for number in range(self.starts)]
+        best = climber.race(starts, recent, lambda share: train.progress(0.8 * share))[0]
+        if len(returns) > len(recent):
+            best = climber.climb(best.point, returns)
+        return Estimate(_parameters(best.point, unit), best.converged, climber.passes)
+
+    def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
+        return CellFilter(cells(self.agents, parameters))
+
+    def _start(self, number: int, rng: np.random.Generator) -> Floats:
+        if number < len(_OPENINGS):
+            herding, gamma = _OPENINGS[number]
+        else:
+            herding, gamma = math.exp(rng.uniform(-5, -0.3)), rng.uniform(-4, 4)
+        # The chain starts out leaning to its calm end.
+        alphas = 0.06 * herding * np.exp([-0.25 * gamma, 0.25 * gamma])
+        beta = 0.9 / math.sqrt(herding * self.agents / 2)
+        return np.array([*np.log([*alphas, herding, beta, 0.9]), 0.0, gamma, 0.1, 0.8])
+
+
+def cells(agents: int, parameters: Parameters) -> Cells:
+    chances = transition_matrix(
+        agents, parameters["alpha_sell"], parameters["alpha_buy"], parameters["herding"]
+    )
+    buyers = np.arange(agents + 1.0)
+    changes = buyers - buyers[:, None]
+    moving = changes - parameters["priced_in"] * (chances * changes).sum(axis=1, keepdims=True)
+    factors = np.exp(parameters["gamma"] * (0.5 - buyers / agents))[:, None]
+    scales = np.maximum(parameters["sigma"] * factors, parameters["min_scale"]).repeat(agents + 1, axis=1)
+    return Cells(chances, parameters["mu"] + factors * parameters["beta"] * moving, scales, parameters["dof"])
+
+
+def _parameters(point: Floats, unit: float = 1.0) -> Parameters:
+    alpha_sell, alpha_buy, herding, beta, sigma = np.exp(point[:5]).tolist()
+    mu, gamma, inverse_dof, priced_in = point[5:].tolist()
+    return {
+        "alpha_sell": alpha_sell,
+        "alpha_buy": alpha_buy,
+        "herding": herding,
+        "beta": beta * unit,
+        "sigma": sigma * unit,
+        "mu": mu * unit,
+        "gamma": gamma,
+        "dof": 1 / inverse_dof,
+        "priced_in": priced_in,
+        "min_scale": NOISE_FLOOR * unit,
+    }
+
+
+def _likelihood(agents: int, point: Floats, returns: Floats) -> tuple[float, Floats]:
+    """One pass gives the slope for every cell; nudging the cheap tables carries it to the parameters."""
+    here = cells(agents, _parameters(point))
+    value, slopes = CellFilter(here, _SEARCH_TOLERANCE).log_likelihood(returns)
+    by_chance = slopes.chances / np.maximum(here.chances, 1e-300)
+    rises = []
+    for nudged in point + _NUDGE * np.eye(len(point)):
+        there = cells(agents, _parameters(nudged))
+        by_cell = (
+            by_chance * (there.chances - here.chances)
+            + slopes.locations * (there.locations - here.locations)
+            + slopes.scales * (there.scales / here.scales - 1)
+        )
+        rises.append(by_cell.sum() + slopes.dof * (there.dof - here.dof))
+    return value, np.array(rises) / _NUDGE

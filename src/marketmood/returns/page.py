@@ -1,0 +1,211 @@
+"""Page blocks and CSV files for forecasts, from the tables of `scoring.forecasts*`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from marketmood.core.tables import csv_bytes
+from marketmood.report.page import Block, Heading, Picture, Table, Text
+from marketmood.report.style import render
+from marketmood.returns.figures import record as figures
+from marketmood.returns.figures.outlook import outlook_densities, outlook_fan, steps_ahead
+from marketmood.returns.scoring.outlook import OutlookTables
+from marketmood.returns.scoring.record import HeldOut, Record, label_of
+from marketmood.returns.scoring.verdict import p_text, verdict
+
+
+def verdict_blocks(record: Record) -> list[Block]:
+    headline, *details = verdict(record)
+    return [Text(headline, notice=True), *map(Text, details)]
+
+
+def trouble_blocks(troubles: Mapping[str, str]) -> list[Block]:
+    """By model: why it failed, or that its fit did not converge."""
+    return [Text(f"{label_of(model)} {trouble}", notice=True) for model, trouble in troubles.items()]
+
+
+def record_blocks(record: Record, held_out: HeldOut, prefix: str = "") -> list[Block]:
+    """Scores, calibration, value at risk and direction. `prefix` starts each heading."""
+    return [
+        Heading(f"{prefix}Held-out scores"),
+        *_score_blocks(record),
+        Heading(f"{prefix}Calibration"),
+        Picture(
+            render(figures.calibration_plot(record.calibration)),
+            "Where each return fell in its forecast. A calibrated model is flat, with about 95% of its bins "
+            "between the dashed lines. A hump means forecasts that are too wide, and a U too narrow.",
+        ),
+        Heading(f"{prefix}Value at risk"),
+        *_coverage_blocks(record, held_out),
+        Heading(f"{prefix}Direction"),
+        _direction_table(record.directions),
+    ]
+
+
+def outlook_blocks(outlook: OutlookTables, record: Record, prices: pd.Series) -> list[Block]:
+    best = record.scores["model"].iloc[0]
+    horizons = outlook.risk["horizon"].unique()
+    return [
+        Heading("Outlook"),
+        Text(
+            f"From the last price, {prices.iloc[-1]:,.8g}. A step is one row of the file. Returns and losses "
+            "are 100 × log(price ratio): about percent when small, and 69 for a halving. One step ahead is "
+            "exact, and longer horizons are simulated. Parameters are those fitted on the train part, so "
+            "these are the very models that the held-out record tests, though it tests one step ahead only."
+        ),
+        Picture(
+            render(outlook_fan(prices, outlook.quantiles, best)),
+            "The range of prices to come, from the model with the best held-out score.",
+        ),
+        Picture(
+            render(outlook_densities(outlook.densities, _featured(record))),
+            "The density of the total return, leaving out all baselines but the best.",
+        ),
+        Text(
+            "The value at risk (VaR) is the loss that is exceeded with the stated chance. The expected "
+            "shortfall (ES) is the mean loss when that happens. Models are in order of held-out score."
+        ),
+        *(Table(outlook_table(outlook, record, steps), steps_ahead(steps)) for steps in horizons),
+    ]
+
+
+def outlook_table(outlook: OutlookTables, record: Record, horizon: int) -> pd.DataFrame:
+    """One horizon as text, with the best model first."""
+    models = record.scores["model"]
+    risk = outlook.risk[outlook.risk["horizon"] == horizon].set_index(["level", "model"]).sort_index()
+    quantiles = outlook.quantiles[outlook.quantiles["horizon"] == horizon]
+    prices = quantiles.pivot(index="model", columns="level", values="price").loc[models]
+    price_decimals, loss_decimals = _decimals(prices[0.95] - prices[0.05]), _decimals(risk["value_at_risk"])
+    columns: dict[str, Any] = {"Model": models.map(label_of)}
+    for title, level in {"Price, 5%": 0.05, "Median": 0.5, "Price, 95%": 0.95}.items():
+        columns[title] = [f"{price:,.{price_decimals}f}" for price in prices[level]]
+    columns["Chance of a rise"] = [f"{chance:.1%}" for chance in risk.loc[0.05, "prob_up"][models]]
+    for level in (0.05, 0.01):
+        for title, name in {"VaR": "value_at_risk", "ES": "expected_shortfall"}.items():
+            losses = risk.loc[level, name][models]
+            columns[f"{title} {level:.0%}"] = [f"{loss:.{loss_decimals}f}" for loss in losses]
+    return pd.DataFrame(columns)
+
+
+def score_table(record: Record) -> pd.DataFrame:
+    scores = record.scores
+    reference = scores["reference"].iloc[0]
+    rivals = scores["model"] != reference
+    intervals = [f"{row.low:+.4f} to {row.high:+.4f}" for row in scores.itertuples()]
+    return pd.DataFrame(
+        {
+            "Model": scores["model"].map(label_of)
+            + scores["is_baseline"].map({True: " (baseline)", False: ""}),
+            "Log density": scores["log_density"].map("{:.4f}".format),
+            f"Gain over {label_of(reference)}": scores["gain"].map("{:+.4f}".format).where(rivals, ""),
+            "95% interval": pd.Series(intervals).where(rivals & scores["low"].notna(), ""),
+        }
+    )
+
+
+def record_files(record: Record) -> dict[str, bytes]:
+    names = ("scores", "comparisons", "calibration", "coverage", "directions")
+    return {f"{name}.csv": csv_bytes(getattr(record, name)) for name in names}
+
+
+def outlook_files(outlook: OutlookTables) -> dict[str, bytes]:
+    return {f"{name}.csv": csv_bytes(table) for name, table in vars(outlook).items()}
+
+
+def held_out_csv(held_out: HeldOut) -> bytes:
+    """Every model's steps in one long table, written a model at a time to spare memory."""
+    columns = list(dict.fromkeys(column for table in held_out.values() for column in table))
+    index = next(iter(held_out.values())).index
+    time = "date" if isinstance(index, pd.DatetimeIndex) else "step"
+    parts: list[bytes] = []
+    for model, table in held_out.items():
+        rows = table.reindex(columns=columns).rename_axis(time).reset_index()
+        rows.insert(0, "model", model)
+        parts.append(csv_bytes(rows, header=not parts))
+    return b"".join(parts)
+
+
+def _featured(record: Record) -> list[str]:
+    scores = record.scores
+    return scores["model"][~scores["is_baseline"] | (scores["model"] == scores["reference"])].tolist()
+
+
+def _score_blocks(record: Record) -> list[Block]:
+    scores, pairs = record.scores, record.comparisons
+    blocks: list[Block] = [
+        Table(
+            score_table(record).assign(**{"Calibration p": scores["uniformity_p_value"].map(p_text)}),
+            f"Mean log density of {scores['steps'].iloc[0]:,} returns, each forecast one step ahead "
+            "from earlier returns only. Higher is better. A small calibration p "
+            "(Kolmogorov–Smirnov) says that the forecasts have the wrong shape.",
+        )
+    ]
+    if len(scores) > 1:
+        caption = "Gains with 95% intervals that allow for autocorrelation, but not for the number of models."
+        blocks.append(Picture(render(figures.score_comparison(scores)), caption))
+    if pairs.empty:
+        return blocks
+    cells = [f"{row.gain:+.4f} ({p_text(row.adjusted_p_value) or 'no test'})" for row in pairs.itertuples()]
+    wide = pairs.assign(cell=cells).pivot(index="model", columns="baseline", values="cell")
+    wide = wide.loc[pairs["model"].unique(), pairs["baseline"].unique()]
+    return [
+        *blocks,
+        Table(
+            wide.rename(index=label_of, columns=label_of).rename_axis("Model").reset_index(),
+            "Gain over each baseline, with the p-value of a paired test (Diebold–Mariano, Newey–West "
+            f"errors), Holm-adjusted for all {len(pairs)} comparisons. Below 0.05 counts as significant.",
+        ),
+        Picture(
+            render(figures.running_gain(record.running, pairs["model"].unique().tolist())),
+            "The gain over the best baseline as it built up. A jump is a single surprising return.",
+        ),
+    ]
+
+
+def _coverage_blocks(record: Record, held_out: HeldOut) -> list[Block]:
+    best = record.scores["model"].iloc[0]
+    columns: dict[str, Any] = {"Model": record.scores["model"].map(label_of).tolist()}
+    for level, rows in record.coverage.groupby("level"):
+        columns[f"Breaches at {level:.0%} ({rows['expected'].iloc[0]:,.1f} expected)"] = rows[
+            "breaches"
+        ].tolist()
+        columns[f"Rate p, {level:.0%}"] = rows["coverage_p_value"].map(p_text).tolist()
+        columns[f"Clustering p, {level:.0%}"] = rows["independence_p_value"].map(p_text).tolist()
+    return [
+        Picture(
+            render(figures.value_at_risk_plot(held_out[best], best)),
+            "Held-out returns, and the value at risk that the best-scoring model gave one step before each.",
+        ),
+        Table(
+            pd.DataFrame(columns),
+            "A small p says that breaches came too often or too seldom (Kupiec), or that their chance "
+            "depended on the step before (Christoffersen). These p-values are not adjusted.",
+        ),
+    ]
+
+
+def _direction_table(directions: pd.DataFrame) -> Table:
+    shares = {
+        "Called correctly": "correct",
+        "Always-up": "always_up",
+        "Share of calls that were up": "called_up",
+    }
+    columns = {
+        "Model": directions["model"].map(label_of),
+        **{
+            title: directions[name].map("{:.1%}".format, na_action="ignore") for title, name in shares.items()
+        },
+        "Adjusted p": directions["adjusted_p_value"].map(p_text),
+    }
+    return Table(
+        pd.DataFrame(columns),
+        f"Over the {directions['moves'].iloc[0]:,} held-out steps in which the price moved. A model calls "
+        "the direction that it finds more likely; even odds earn half a point. Tests are against always-up.",
+    )
+
+
+def _decimals(sizes: pd.Series) -> int:
+    """Enough for three digits of a typical size, be it a coin's price or a minute's move."""
+    exponent = f"{sizes.abs().median():e}".partition("e")[2] or "0"
+    return max(2 - int(exponent), 0)

@@ -1,0 +1,53 @@
+"""Options of the herding process, and of the paper's particle filters."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from marketmood.core.settings import KeyProblem, Settings
+
+MAX_PARTICLES = 1_000_000
+MAX_HERDING_AGENTS = 10_000
+MAX_PARTICLE_STEPS = 10**11
+
+
+class ArchNoise(Settings):
+    """var(eps[t+1]) = a0 + a1 * eps[t]^2, for returns in percent."""
+
+    a0: float = Field(1.0, gt=0, le=1e6)
+    a1: float = Field(0.1, ge=0, lt=1)
+
+
+class Herd(Settings):
+    agents: int = Field(40, ge=2, le=MAX_HERDING_AGENTS)  # N
+    degree: float = Field(7.0, gt=0, le=MAX_HERDING_AGENTS)  # D
+    alpha: float = Field(0.01, ge=0, le=1)
+    influence: float = Field(0.02, ge=0, le=1e6)  # lambda
+    beta: float = Field(0.5, ge=-1e3, le=1e3)
+
+
+class HerdingProcess(ArchNoise, Herd):
+    """The model with fixed parameters."""
+
+    @model_validator(mode="after")
+    def _probabilities(self) -> Self:
+        if self.alpha + self.influence * self.degree > 1:
+            raise KeyProblem("influence", "alpha + influence * degree is a probability; keep it at 1 or less")
+        return self
+
+
+class PaperArchOptions(ArchNoise):
+    """The model's parameters are where their random walks start."""
+
+    particles: int = Field(200, ge=1, le=MAX_PARTICLES)
+    walk_variance: float = Field(1.0, ge=0, le=1e6)
+    resample_below: float = Field(0.8, ge=0, le=1)  # the effective size, as a share of the particles
+    min_variance: float = Field(1e-8, ge=1e-100, le=1e6)
+
+
+class PaperFixedBetaOptions(PaperArchOptions, Herd):
+    constraint: Literal["clip", "reflect"] = "clip"
+
+
+class PaperHerdingOptions(PaperFixedBetaOptions):
+    positive_beta: bool = False

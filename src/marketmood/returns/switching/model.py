@@ -1,0 +1,56 @@
+"""`switching` as a forecaster, in the form and with the number of states that the train part favours."""
+
+import numpy as np
+
+from marketmood.core.arrays import Floats
+from marketmood.regimes.history.choice import choose
+from marketmood.regimes.switching.inference import predictive
+from marketmood.returns.forecaster import Estimate, Filter, Forecaster, Parameters, Steps, Train
+from marketmood.returns.herding.chain import draw
+from marketmood.returns.predictive import Predictive
+from marketmood.returns.switching.options import SwitchingForecastOptions
+
+
+class SwitchingForecaster(SwitchingForecastOptions, Forecaster):
+    def fit(self, train: Train) -> Estimate:
+        # The window is cut from the prices, so that its levels are on the whole series' scale.
+        prices = _prices(np.trim_zeros(train.returns, "b"))[-self.window - 1 :]
+        choice = choose(prices, self.form, self.states)
+        parameters = {"form": choice.method.form, "states": choice.states, **choice.fit.parameters}
+        return Estimate(parameters, bool(choice.fit.converged), int(choice.fit.iterations))
+
+    def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
+        return SwitchingFilter(parameters)
+
+
+class SwitchingFilter(Filter):
+    """The model's own filter runs over whole series, so this one's belief is simply the returns so far."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        self.parameters, self.seen = parameters, np.empty(0)
+
+    def blocks(self, returns: Floats) -> list[Floats]:
+        return [returns]
+
+    def advance(self, returns: Floats, predict: bool) -> Steps:
+        first, self.seen = len(self.seen), np.append(self.seen, returns)
+        if not predict:
+            return Steps(None)
+        weights, locations, scales, dof = predictive(self.parameters, _prices(self.seen))
+        return Steps(Predictive.of(weights[first:-1], locations[first:-1], scales[first:-1], dof))
+
+    def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
+        """The slowly tracked level of the noise is held where it stands."""
+        weights, locations, scales, dof = predictive(self.parameters, _prices(self.seen))
+        states, total = draw(weights[-1:], np.zeros(paths, np.int64), rng), np.zeros(paths)
+        returns = np.empty((paths, horizon))
+        for t in range(horizon):
+            drift = locations[-1, states] - self.parameters["reversion"] * total
+            returns[:, t] = drift + scales[-1, states] * rng.standard_t(dof, paths)
+            total += returns[:, t]
+            states = draw(self.parameters["transition"], states, rng)
+        return returns
+
+
+def _prices(returns: Floats) -> Floats:
+    return np.exp(np.append(0.0, np.cumsum(returns)) / 100)

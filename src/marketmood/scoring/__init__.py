@@ -1,1 +1,0 @@
-"""The only place that compares an estimate with the truth."""

@@ -1,0 +1,1 @@
+"""A config as a whole, and the workflow that runs it."""

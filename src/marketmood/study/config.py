@@ -1,0 +1,74 @@
+"""A whole config file."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
+
+from marketmood.core import limits
+from marketmood.core.names import check_names
+from marketmood.core.settings import KeyProblem, Settings
+from marketmood.study.experiment import Experiment
+from marketmood.study.price_experiment import PriceExperiment
+
+# A shard of long runs shrinks to this many steps, which bounds a job's memory.
+STEPS_PER_SHARD = 2_000_000
+
+
+def _experiments(given: Any) -> dict[str, Experiment | PriceExperiment]:
+    if not isinstance(given, Mapping) or not given:
+        raise ValueError("should name at least one experiment, as in `experiments: {mine: {replicates: 10}}`")
+    check_names(given)
+    parsed = {}
+    for name in sorted(given, key=str):
+        entry = given[name]
+        kind = PriceExperiment if isinstance(entry, Mapping) and "prices" in entry else Experiment
+        parsed[str(name)] = kind.parse(entry, str(name))
+    return parsed
+
+
+Experiments = Annotated[
+    dict[str, Any],
+    PlainValidator(_experiments),
+    PlainSerializer(lambda all_: {name: one.model_dump(mode="json") for name, one in all_.items()}),
+]
+
+
+class Study(Settings):
+    seed: int = Field(7, ge=0, description="The root of every random stream.")
+    shard_size: int = Field(50, ge=1, description="The most replicates that one job handles.")
+    output: str = Field("results", min_length=1, description="The folder that results go to.")
+    experiments: Experiments = Field(description="Experiments by name.")
+
+    @field_validator("output")
+    @classmethod
+    def _no_wildcards(cls, output: str) -> str:
+        if set("{}") & set(output):
+            raise ValueError("cannot hold braces, which Snakemake reads as wildcards")
+        return output
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        points = [
+            p.experiment for e in self.experiments.values() if isinstance(e, Experiment) for p in e.points
+        ]
+        totals = {
+            "fits": (sum(p.replicates * len(p.methods) for p in points), limits.MAX_SCORED_FITS),
+            "simulated steps": (sum(p.replicates * p.market.steps for p in points), limits.MAX_STORED_STEPS),
+            "agent-steps": (
+                sum(p.replicates * p.market.steps * p.market.agents for p in points),
+                limits.MAX_AGENT_STEPS,
+            ),
+        }
+        for what, (total, limit) in totals.items():
+            if total > limit:
+                raise KeyProblem("experiments", f"ask for {total:,} {what}, and the limit is {limit:,}")
+        jobs = sum(-(-p.replicates // self.shard_size_for(p)) * (1 + 2 * len(p.methods)) for p in points)
+        if jobs > limits.MAX_JOBS:
+            raise KeyProblem(
+                "shard_size", f"gives {jobs:,} jobs, and the limit is {limits.MAX_JOBS:,}; raise it"
+            )
+        return self
+
+    def shard_size_for(self, experiment: Experiment) -> int:
+        return max(1, min(self.shard_size, STEPS_PER_SHARD // experiment.market.steps))

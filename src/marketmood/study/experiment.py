@@ -1,0 +1,100 @@
+"""An experiment on simulated markets: a scenario, how often to repeat it, and the methods to compare."""
+
+from functools import cached_property
+from itertools import product
+from math import prod
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
+
+from marketmood.core.limits import MAX_GRID_POINTS, MAX_REPLICATES, MIN_PRICES
+from marketmood.core.names import named_entries
+from marketmood.core.settings import KeyedError, KeyProblem
+from marketmood.market.options import Scenario
+from marketmood.regimes.catalog import METHODS
+from marketmood.study.grid import axis_values, cell, with_values
+
+PAPER_TRAIN_SHARE = 0.9
+
+Methods = Annotated[
+    dict[str, Any],
+    PlainValidator(lambda given: {n: METHODS.choose(n, o) for n, o in named_entries(given).items()}),
+    PlainSerializer(lambda methods: {name: choice.dump() for name, choice in methods.items()}),
+]
+
+
+class Point(NamedTuple):
+    cells: dict[str, Any]  # grid key -> value, as shown in tables
+    experiment: "Experiment"
+
+
+class Experiment(Scenario):
+    replicates: int = Field(100, ge=1, le=MAX_REPLICATES, description="Number of independent runs.")
+    methods: Methods = Field(
+        ["paper_hmm", "switching"], validate_default=True, description="Methods to fit, with their options."
+    )
+    train: float | None = Field(None, gt=0, le=1, description="Share of each run that methods are fitted on.")
+    grid: dict[str, list[Any]] = Field({}, description="Dotted keys, each with the values to sweep.")
+
+    @field_validator("grid", mode="before")
+    @classmethod
+    def _axes(cls, grid: Any) -> Any:
+        if not isinstance(grid, dict):
+            return {} if grid is None else grid
+        axes = {key: axis_values(key, grid[key]) for key in sorted(grid, key=str)}
+        if (size := prod(map(len, axes.values()))) > MAX_GRID_POINTS:
+            raise ValueError(f"has {size:,} points, and the limit is {MAX_GRID_POINTS:,}")
+        if "replicates" in axes:
+            raise KeyProblem("replicates", "cannot be swept; run the largest number, and take the first rows")
+        return axes
+
+    @model_validator(mode="after")
+    def _can_be_scored(self) -> Self:
+        if self.grid:
+            for quantity, key in product(
+                ("sentiment", "market.volatility", "market.participation"), self.grid
+            ):
+                own = [getattr(group, quantity.removeprefix("market.")) for group in self.market.groups]
+                if f"{key}.".startswith(f"{quantity}.") and None not in own:
+                    raise KeyProblem(
+                        f"grid.{key}", f"changes nothing, since every group has its own {quantity}"
+                    )
+            _ = self.points
+        elif self.methods:
+            if self.states == 1:
+                raise KeyProblem("methods", "this sentiment has no states to recover; set methods to []")
+            if self.train_steps < MIN_PRICES:
+                key = "market.steps" if self.train is None else "train"
+                raise KeyProblem(key, f"leaves {self.train_steps} prices to fit on; {MIN_PRICES} are needed")
+            if self._supervised and self.train_steps == self.market.steps:
+                raise KeyProblem("train", "should leave a test part, since a method learns from true states")
+        return self
+
+    @property
+    def _supervised(self) -> bool:
+        return any(choice.listing.role == "supervised" for choice in self.methods.values())
+
+    @property
+    def train_steps(self) -> int:
+        return round(self.market.steps * (self.train or (PAPER_TRAIN_SHARE if self._supervised else 1)))
+
+    @property
+    def scenario(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include={"market", "sentiment"})
+
+    @cached_property
+    def points(self) -> list[Point]:
+        """The experiment at each point of its grid."""
+        if not self.grid:
+            return [Point({}, self)]
+        base = self.model_dump(mode="json", exclude={"grid", "replicates"})
+        points = []
+        for combination in product(*self.grid.values()):
+            values = dict(zip(self.grid, combination, strict=True))
+            try:
+                experiment = Experiment.parse(with_values(base, values) | {"replicates": self.replicates})
+            except KeyedError as error:
+                at = ", ".join(f"{key} = {value}" for key, value in values.items())
+                raise KeyProblem("grid", f"at {at}: {error}") from None
+            points.append(Point({key: cell(value) for key, value in values.items()}, experiment))
+        return points

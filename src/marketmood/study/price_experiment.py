@@ -1,0 +1,152 @@
+"""An experiment on real price series: the models to forecast them with, and what else to report."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
+
+from marketmood.core import limits
+from marketmood.core.errors import suggest
+from marketmood.core.names import named_entries
+from marketmood.core.settings import KeyProblem, Settings
+from marketmood.market.options import Scenario
+from marketmood.prices.sources import price_sources
+from marketmood.returns.catalog import FORECASTERS, ForecastListing
+from marketmood.returns.holders.options import HolderNetworkOptions
+from marketmood.returns.particles.options import HerdingProcess, PaperArchOptions
+
+DEFAULT_MODELS = [name for name, one in FORECASTERS.items() if not issubclass(one.options, PaperArchOptions)]
+NETWORK_KEYS = ("agents", "degree")
+MAX_SEEDS = 10_000
+MAX_FACT_AGENT_STEPS = 10**11
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    use: str
+    options: Settings
+
+    @classmethod
+    def parse(cls, name: str, given: dict[str, Any]) -> "ModelChoice":
+        options = dict(given)
+        use = str(options.pop("use", name))
+        if use not in FORECASTERS:
+            raise KeyProblem(name, f"unknown model; {suggest(use, FORECASTERS)} (a variant needs 'use')")
+        if name != use and name in FORECASTERS:
+            raise KeyProblem(name, f"is another built-in model than {use}; give this entry a name of its own")
+        return cls(use, FORECASTERS[use].options.parse(options, name))
+
+    @property
+    def listing(self) -> ForecastListing:
+        return FORECASTERS[self.use]
+
+    @property
+    def is_particle_filter(self) -> bool:
+        return isinstance(self.options, PaperArchOptions)
+
+    @property
+    def open_keys(self) -> list[str]:
+        """The options that were left for a holder network to set."""
+        unset = type(self.options).model_fields.keys() - self.options.model_fields_set
+        return [key for key in NETWORK_KEYS if key in unset]
+
+
+Prices = Annotated[
+    list[Any],
+    PlainValidator(price_sources),
+    PlainSerializer(lambda sources: [one.model_dump(mode="json", exclude_none=True) for one in sources]),
+]
+Models = Annotated[
+    dict[str, Any],
+    PlainValidator(lambda given: {n: ModelChoice.parse(n, o) for n, o in named_entries(given).items()}),
+]
+
+
+class Network(HolderNetworkOptions):
+    apply: bool = Field(True, description="Whether N and D go to the models that do not set their own.")
+
+
+class RegimeOptions(Settings):
+    form: Literal["auto", "volatility", "sentiment"] = Field("auto", description="What sets regimes apart.")
+    states: int | None = Field(
+        None, ge=1, le=5, description="The number of regimes; by default from the data."
+    )
+
+
+class StylisedFacts(Scenario):
+    replicates: int = Field(
+        20, ge=1, le=MAX_SEEDS, description="Runs of each simulator, of market.steps each."
+    )
+    herding: HerdingProcess | None = Field(
+        None, description="The herding process; by default the fitted one."
+    )
+
+    @model_validator(mode="after")
+    def _sized(self) -> Self:
+        if self.market.steps < 50:
+            raise KeyProblem("market.steps", "should be 50 or more, to measure tails and memory")
+        if self.replicates * self.market.steps * self.market.agents > MAX_FACT_AGENT_STEPS:
+            raise KeyProblem(
+                "replicates", f"times steps and agents is past the limit of {MAX_FACT_AGENT_STEPS:.0e}"
+            )
+        return self
+
+
+class PriceExperiment(Settings):
+    prices: Prices = Field(description="The series: sp500, nasdaq, files or patterns of files.")
+    models: Models = Field(
+        DEFAULT_MODELS, validate_default=True, description="Forecasting models, with options."
+    )
+    compare: list[str] | None = Field(None, description="The models in the paired tests; by default all.")
+    train: float = Field(0.8, gt=0, lt=1, description="Share of the returns that models are fitted on.")
+    replicates: int = Field(20, ge=1, le=MAX_SEEDS, description="Seeds for each particle filter.")
+    density_steps: tuple[Annotated[int, Field(ge=0)], ...] = Field(
+        (0, 100), min_length=1, max_length=4, description="Held-out steps whose particle forecasts are drawn."
+    )
+    horizons: tuple[Annotated[int, Field(ge=1, le=1_000)], ...] = Field(
+        (1, 5, 20), max_length=12, description="Steps past the last price to forecast."
+    )
+    regimes: RegimeOptions | None = Field(None, description="Also find each series' regimes.")
+    network: Network | None = Field(None, description="A holder network, which gives N and D.")
+    stylised_facts: StylisedFacts | None = Field(None, description="Set the series beside both simulators.")
+
+    @field_validator("regimes", "stylised_facts", mode="before")
+    @classmethod
+    def _switch(cls, given: Any) -> Any:
+        return ({} if given else None) if isinstance(given, bool) else given
+
+    @field_validator("density_steps", "horizons")
+    @classmethod
+    def _in_order(cls, steps: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(sorted(set(steps)))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not (self.models or self.regimes or self.network or self.stylised_facts):
+            raise KeyProblem(
+                "models", "is empty, and nothing else is asked for; list a model, or set regimes"
+            )
+        for name in self.compare or ():
+            if name not in self.models:
+                raise KeyProblem("compare", f"'{name}' is not among the models; {suggest(name, self.models)}")
+        if (jobs := len(self.prices) * (len(self.models) + 8)) > limits.MAX_JOBS:
+            raise KeyProblem("prices", f"need about {jobs:,} jobs, and the limit is {limits.MAX_JOBS:,}")
+        return self
+
+    @field_serializer("models")
+    def _dump_models(self, models: dict[str, ModelChoice]) -> dict[str, Any]:
+        return {name: {"use": choice.use, **self.options_of(choice)} for name, choice in models.items()}
+
+    def network_keys(self, choice: ModelChoice) -> list[str]:
+        return choice.open_keys if self.network and self.network.apply else []
+
+    def options_of(self, choice: ModelChoice) -> dict[str, Any]:
+        """All of a model's options, apart from those that the network sets."""
+        return choice.options.model_dump(mode="json", exclude=set(self.network_keys(choice)))
