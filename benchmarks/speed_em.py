@@ -32,13 +32,13 @@ def _sticky():
 
 def ours(steps, starts, iterations):
     from marketmood.regimes.switching.forms import FREE
-    from marketmood.regimes.switching.series import Gauge, training_series
-    from marketmood.regimes.switching.steps import Candidate, improve
+    from marketmood.regimes.switching.series import Scaling, training_series
+    from marketmood.regimes.switching.steps import Solution, improve
 
     prices = _prices(steps)
-    series = training_series(prices, Gauge.measure(prices, 300))
-    candidates = [Candidate(FREE, means, 0.01, np.ones(STATES), _sticky(), 7) for means in _means(starts)]
-    return lambda: Units(sum(each.iterations for each in improve(series, candidates, iterations, 0, 12)))
+    series = training_series(prices, Scaling.measure(prices, 300))
+    solutions = [Solution(FREE, means, 0.01, np.ones(STATES), _sticky(), 7) for means in _means(starts)]
+    return lambda: Units(sum(each.iterations for each in improve(series, solutions, iterations, 0, 12)))
 
 
 def hmmlearn(steps, starts, iterations):

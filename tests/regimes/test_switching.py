@@ -8,9 +8,9 @@ import marketmood as mm
 from marketmood.regimes import markov
 from marketmood.regimes.switching.forms import CENTRED, FREE
 from marketmood.regimes.switching.inference import predictive
-from marketmood.regimes.switching.series import Gauge, training_series
+from marketmood.regimes.switching.series import Scaling, training_series
 from marketmood.regimes.switching.starts import sticky
-from marketmood.regimes.switching.steps import BLOCK, DOFS, Candidate, improve
+from marketmood.regimes.switching.steps import BLOCK, DOFS, Solution, improve
 
 
 @pytest.fixture(scope="module")
@@ -39,19 +39,19 @@ def draw(levels, scales, steps=4000, dof=5, visited=None):
 def test_em_computes_the_exact_likelihood_across_blocks_for_every_tail():
     prices, _ = draw([1, 0, -1], [0.005] * 3, steps=2 * BLOCK + 100)
     prices[50:60] = prices[50]
-    series = training_series(prices, Gauge.measure(prices, 100))
-    start = Candidate(FREE, np.array([2.0, 0.1, -2]), 0.02, np.array([0.5, 0.7, 1]), sticky(3, 0.05), 3)
-    seen = series.sharpness > 0
-    residuals = ((series.move + 0.02 * series.level)[:, None] - start.drift) * series.sharpness[:, None]
+    series = training_series(prices, Scaling.measure(prices, 100))
+    start = Solution(FREE, np.array([2.0, 0.1, -2]), 0.02, np.array([0.5, 0.7, 1]), sticky(3, 0.05), 3)
+    seen = series.inverse_noise > 0
+    residuals = ((series.move + 0.02 * series.level)[:, None] - start.drift) * series.inverse_noise[:, None]
     for result in improve(series, [start._replace(dof=dof) for dof in DOFS], 1, 0, 12):
         logs = stats.t.logpdf(residuals, result.dof, scale=start.scale) * seen[:, None]
         expected = markov.log_likelihood(np.ones(3) / 3, start.transition, np.exp(logs))
         assert result.log_likelihood == pytest.approx(expected, rel=1e-11)
 
 
-def test_a_candidate_is_untouched_by_its_neighbours(run):
-    series = training_series(run.prices, Gauge.measure(run.prices, 300))
-    one = Candidate(FREE, np.array([1.0, 0, -1]), 0.01, np.ones(3), sticky(3, 0.05), 7)
+def test_a_solution_is_untouched_by_its_neighbours(run):
+    series = training_series(run.prices, Scaling.measure(run.prices, 300))
+    one = Solution(FREE, np.array([1.0, 0, -1]), 0.01, np.ones(3), sticky(3, 0.05), 7)
     others = [one._replace(form=CENTRED, dof=dof) for dof in DOFS]
     beside = next(each for each in improve(series, [*others[:5], one], 5, 0, 12) if each.form == FREE)
     np.testing.assert_array_equal(beside.drift, improve(series, [one], 5, 0, 12)[0].drift)

@@ -13,15 +13,15 @@ from marketmood.core.arrays import Floats
 from marketmood.regimes.method import Fit
 from marketmood.regimes.switching.method import Switching
 from marketmood.regimes.switching.search import search
-from marketmood.regimes.switching.series import Gauge, Series, training_series
-from marketmood.regimes.switching.steps import Candidate, improve
+from marketmood.regimes.switching.series import Scaling, Series, training_series
+from marketmood.regimes.switching.steps import Solution, improve
 
 MOST_STATES = 5
 _CHOICE_ROWS = 32_768  # longer series are sampled
 _FIRST_MARGIN = 6.0  # log evidence that regimes need over none
 _LEAST_STAY = 0.5
 _MIXTURE_STEPS = 6
-_JUMP = 6.0  # in the gauge's unit: no smaller move is capped
+_JUMP = 6.0  # in the scaling's unit: no smaller move is capped
 _NEIGHBOURS = 10  # moves on each side that a jump is judged against
 
 
@@ -54,14 +54,14 @@ def choose(prices: Floats, form: str = "auto", states: int | None = None, sample
         # Even with the states given, only clear evidence makes them sentiment.
         bar = max(bar, _FIRST_MARGIN)
     method = Switching.parse({"form": best.form if best else "volatility" if form == "auto" else form})
-    count, gauge = best.states if best else 1, method.gauge(prices)
-    series = _training(prices, method, gauge)
+    count, scaling = best.states if best else 1, method.scaling(prices)
+    series = _training(prices, method, scaling)
     winner = search(series.thinned(_CHOICE_ROWS) if sampled else series, count, method)
-    return Choice(method, count, method.ordered(winner, gauge), trials)
+    return Choice(method, count, method.ordered(winner, scaling), trials)
 
 
-def _training(prices: Floats, method: Switching, gauge: Gauge) -> Series:
-    series = training_series(prices, gauge)
+def _training(prices: Floats, method: Switching, scaling: Scaling) -> Series:
+    series = training_series(prices, scaling)
     return _with_jumps_capped(series) if method.form == "volatility" else series
 
 
@@ -71,7 +71,7 @@ def _with_jumps_capped(series: Series) -> Series:
     At full size it would get a state of its own. One visit says nothing of that state's lifetime, which would
     then be that of the others: weeks of moves as large as the jump.
     """
-    rows = np.flatnonzero(series.sharpness)
+    rows = np.flatnonzero(series.inverse_noise)
     sizes = np.abs(series.move[rows])
     large = np.flatnonzero(sizes > _JUMP)
     around = np.pad(sizes, _NEIGHBOURS)[large[:, None] + np.arange(2 * _NEIGHBOURS + 1)]
@@ -90,7 +90,7 @@ def _trials(method: Switching, prices: Floats, states: int | None) -> Iterator[T
     """More and more states, until one more gains nothing."""
     if states == 1:
         return
-    series = _training(prices, method, method.gauge(prices)).thinned(_CHOICE_ROWS)
+    series = _training(prices, method, method.scaling(prices)).thinned(_CHOICE_ROWS)
     baseline, previous = search(series, 1, method).evidence, -np.inf
     for count in [states] if states else range(2, MOST_STATES + 1):
         fitted = search(series, count, method)
@@ -101,7 +101,7 @@ def _trials(method: Switching, prices: Floats, states: int | None) -> Iterator[T
         previous = gain
 
 
-def _persists(series: Series, fitted: Candidate, method: Switching) -> bool:
+def _persists(series: Series, fitted: Solution, method: Switching) -> bool:
     """Whether the chain beats the same states drawn afresh each step, by well over Schwarz's penalty."""
     states, memoryless = len(fitted.drift), fitted
     for _ in range(_MIXTURE_STEPS):

@@ -19,8 +19,8 @@ from marketmood.regimes import markov
 from marketmood.regimes.method import Method, Parameters
 from marketmood.regimes.switching.forms import SHARED, VOLATILITY
 from marketmood.regimes.switching.options import InferenceOptions
-from marketmood.regimes.switching.series import Gauge, rows, tracked_noise
-from marketmood.regimes.switching.steps import POWER_BITS, Candidate, log_height
+from marketmood.regimes.switching.series import Scaling, rows, tracked_noise
+from marketmood.regimes.switching.steps import POWER_BITS, Solution, log_height
 
 _BLOCK = 512  # rows whose emissions stay in the first cache while each state fills its column
 _SURGE_RATE = 0.06  # RiskMetrics' weight for the newest return
@@ -60,20 +60,20 @@ class SwitchingInference(InferenceOptions, Method):
         return markov.viterbi(*chain(parameters, prices))
 
 
-def parameters_of(candidate: Candidate, gauge: Gauge, order: Ints) -> Parameters:
-    """The candidate in units of log price, with its states in the given order."""
-    transition = candidate.transition[np.ix_(order, order)]
+def parameters_of(solution: Solution, scaling: Scaling, order: Ints) -> Parameters:
+    """The solution in units of log price, with its states in the given order."""
+    transition = solution.transition[np.ix_(order, order)]
     return {
         "transition": transition,
         "start": markov.stationary(transition),
-        "drift": candidate.drift[order] * gauge.unit,
-        "reversion": candidate.reversion,
-        "scale": candidate.scale[order] * gauge.unit,
-        "dof": candidate.dof,
-        "even_levels": candidate.form.even,
-        "shared_noise": candidate.form.pooling == SHARED,
-        "open_ended": candidate.form == VOLATILITY and len(order) > 1,
-        **gauge._asdict(),
+        "drift": solution.drift[order] * scaling.unit,
+        "reversion": solution.reversion,
+        "scale": solution.scale[order] * scaling.unit,
+        "dof": solution.dof,
+        "even_levels": solution.form.even,
+        "shared_noise": solution.form.pooling == SHARED,
+        "open_ended": solution.form == VOLATILITY and len(order) > 1,
+        **scaling._asdict(),
     }
 
 
@@ -106,15 +106,17 @@ def _forecasts(parameters: Parameters, filtered: Floats, locations: Floats, scal
 
 def _next_returns(parameters: Parameters, prices: Floats) -> tuple[Floats, Floats, Floats]:
     """Percent returns, and (K, T) locations and scales: NumPy is quickest with time as the last axis."""
-    gauge = Gauge(*(float(parameters[name]) for name in Gauge._fields))
-    move, level, noise = rows(prices, gauge)
-    locations = 100 * parameters["drift"][:, None] - 100 * gauge.unit * parameters["reversion"] * level
+    scaling = Scaling(*(float(parameters[name]) for name in Scaling._fields))
+    move, level, noise = rows(prices, scaling)
+    locations = 100 * parameters["drift"][:, None] - 100 * scaling.unit * parameters["reversion"] * level
     scales = 100 * parameters["scale"][:, None] * noise
     if parameters["open_ended"]:
-        # The mean jolt of unit noise: exact for a Gaussian, and close for these tails.
-        jolt = 2 / np.sqrt(np.pi) * np.exp(1 / parameters["dof"])
-        scales[-1] = np.maximum(scales[-1], 100 * gauge.unit / jolt * tracked_noise(move, 1.0, _SURGE_RATE))
-    return 100 * gauge.unit * move, locations, scales
+        # The mean change of unit noise: exact for a Gaussian, and close for these tails.
+        change = 2 / np.sqrt(np.pi) * np.exp(1 / parameters["dof"])
+        scales[-1] = np.maximum(
+            scales[-1], 100 * scaling.unit / change * tracked_noise(move, 1.0, _SURGE_RATE)
+        )
+    return 100 * scaling.unit * move, locations, scales
 
 
 def _chain(

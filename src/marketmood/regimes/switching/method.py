@@ -7,19 +7,19 @@ from marketmood.regimes.method import Fit, Sample
 from marketmood.regimes.switching.inference import SwitchingInference, parameters_of
 from marketmood.regimes.switching.options import SwitchingOptions
 from marketmood.regimes.switching.search import search
-from marketmood.regimes.switching.series import Gauge, training_series
-from marketmood.regimes.switching.steps import Candidate
+from marketmood.regimes.switching.series import Scaling, training_series
+from marketmood.regimes.switching.steps import Solution
 
 
 class Switching(SwitchingOptions, SwitchingInference):
     def fit(self, sample: Sample) -> Fit:
-        gauge = self.gauge(sample.prices)
-        return self.ordered(search(training_series(sample.prices, gauge), sample.states, self), gauge)
+        scaling = self.scaling(sample.prices)
+        return self.ordered(search(training_series(sample.prices, scaling), sample.states, self), scaling)
 
-    def gauge(self, prices: Floats) -> Gauge:
+    def scaling(self, prices: Floats) -> Scaling:
         # In the volatility form, changes in the noise are the states' job.
-        return Gauge.measure(prices, self.noise_memory if self.form == "sentiment" else 0)
+        return Scaling.measure(prices, self.noise_memory if self.form == "sentiment" else 0)
 
-    def ordered(self, best: Candidate, gauge: Gauge) -> Fit:
+    def ordered(self, best: Solution, scaling: Scaling) -> Fit:
         order = np.argsort(-best.drift if self.form == "sentiment" else best.scale, kind="stable")
-        return Fit(parameters_of(best, gauge, order), best.converged, best.iterations)
+        return Fit(parameters_of(best, scaling, order), best.converged, best.iterations)

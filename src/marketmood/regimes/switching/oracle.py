@@ -11,9 +11,9 @@ from marketmood.regimes.switching.forms import sentiment_forms
 from marketmood.regimes.switching.inference import SwitchingInference, parameters_of
 from marketmood.regimes.switching.options import OracleOptions, SwitchingOptions
 from marketmood.regimes.switching.search import settle, with_each_dof
-from marketmood.regimes.switching.series import Gauge, training_series
+from marketmood.regimes.switching.series import Scaling, training_series
 from marketmood.regimes.switching.starts import FIRST_DOF
-from marketmood.regimes.switching.steps import Candidate
+from marketmood.regimes.switching.steps import Solution
 
 
 class Oracle(OracleOptions, SwitchingInference):
@@ -22,17 +22,17 @@ class Oracle(OracleOptions, SwitchingInference):
     def fit(self, sample: Sample) -> Fit:
         assert sample.labels is not None
         states, limits = sample.states, SwitchingOptions()
-        gauge = Gauge.measure(sample.prices, self.noise_memory)
-        series = training_series(sample.prices, gauge)._replace(labels=sample.labels[1:].astype(np.int64))
+        scaling = Scaling.measure(sample.prices, self.noise_memory)
+        series = training_series(sample.prices, scaling)._replace(labels=sample.labels[1:].astype(np.int64))
         counted = _counted(sample.labels, states)
-        # A state that the labels lack takes its level from the prior, which continues the others' ladder.
+        # A state that the labels lack takes its level from the prior, which continues the others' spacing.
         starts = [
-            Candidate(form, np.zeros(states), 0.0, np.ones(states), counted, FIRST_DOF)
+            Solution(form, np.zeros(states), 0.0, np.ones(states), counted, FIRST_DOF)
             for form in sentiment_forms(self.levels, self.noise)
         ]
         best = settle(series, with_each_dof(settle(series, starts, limits)), limits)
         best = best._replace(transition=counted if sample.transition is None else sample.transition)
-        return Fit(parameters_of(best, gauge, np.arange(states)), best.converged, best.iterations)
+        return Fit(parameters_of(best, scaling, np.arange(states)), best.converged, best.iterations)
 
 
 def _counted(labels: Ints, states: int) -> Floats:

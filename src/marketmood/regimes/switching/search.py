@@ -12,17 +12,17 @@ from marketmood.regimes.switching.forms import sentiment_forms
 from marketmood.regimes.switching.options import SwitchingOptions
 from marketmood.regimes.switching.series import Series
 from marketmood.regimes.switching.starts import idle, rearrangements, sentiment_starts, volatility_starts
-from marketmood.regimes.switching.steps import DOFS, Candidate, improve
+from marketmood.regimes.switching.steps import DOFS, Solution, improve
 
 SAMPLE_ROWS = 8192
 _ROUND = 10  # EM steps in a short round
 
 
-def search(series: Series, states: int, options: SwitchingOptions) -> Candidate:
+def search(series: Series, states: int, options: SwitchingOptions) -> Solution:
     sample = series.thinned(SAMPLE_ROWS)
 
-    def short_round(candidates: Iterable[Candidate], iterations: int = _ROUND) -> list[Candidate]:
-        return improve(sample, list(candidates), iterations, 10 * options.tolerance, options.shrinkage)
+    def short_round(solutions: Iterable[Solution], iterations: int = _ROUND) -> list[Solution]:
+        return improve(sample, list(solutions), iterations, 10 * options.tolerance, options.shrinkage)
 
     if options.form == "volatility":
         ranked = short_round(volatility_starts(sample, states, options.restarts), 2 * _ROUND)
@@ -52,16 +52,16 @@ def search(series: Series, states: int, options: SwitchingOptions) -> Candidate:
     return settle(series, [with_dof(each, dof) for each in finalists], options)
 
 
-def settle(series: Series, finalists: Sequence[Candidate], options: SwitchingOptions) -> Candidate:
+def settle(series: Series, finalists: Sequence[Solution], options: SwitchingOptions) -> Solution:
     """The best of the finalists once EM has converged or reached its limit."""
     fresh = [each._replace(iterations=0) for each in finalists]
     return improve(series, fresh, options.iterations, options.tolerance, options.shrinkage)[0]
 
 
-def with_each_dof(candidate: Candidate) -> list[Candidate]:
-    return [with_dof(candidate, dof) for dof in DOFS]
+def with_each_dof(solution: Solution) -> list[Solution]:
+    return [with_dof(solution, dof) for dof in DOFS]
 
 
-def with_dof(candidate: Candidate, dof: int) -> Candidate:
+def with_dof(solution: Solution, dof: int) -> Solution:
     """Other tails, with scales that keep the bulk of the noise about as wide."""
-    return candidate._replace(dof=dof, scale=candidate.scale * np.exp(0.8 / candidate.dof - 0.8 / dof))
+    return solution._replace(dof=dof, scale=solution.scale * np.exp(0.8 / solution.dof - 0.8 / dof))

@@ -1,6 +1,6 @@
 """Prices as the switching model sees them: returns, the level before each, and the noise at that time.
 
-A row depends only on the prices up to it and on the `Gauge`, which is measured once, at the fit.
+A row depends only on the prices up to it and on the `Scaling`, which is measured once, at the fit.
 """
 
 from typing import NamedTuple
@@ -18,39 +18,39 @@ _PIECE = 256
 _NO_LABELS = np.empty(0, dtype=np.int64)
 
 
-class Gauge(NamedTuple):
+class Scaling(NamedTuple):
     reference: float  # the log price from which levels are measured
     unit: float  # the typical noise of one log return
     first_noise: float  # the noise at the start, in that unit
     noise_rate: float  # weight of the newest step in the tracked noise; 0 holds the noise at 1
 
     @classmethod
-    def measure(cls, prices: Floats, memory: int) -> "Gauge":
+    def measure(cls, prices: Floats, memory: int) -> "Scaling":
         log_prices = np.log(prices)
         returns = np.diff(log_prices)
         moves = returns[returns != 0]
         # Differences of returns cancel the drift, whatever the state.
-        jolts = np.abs(np.diff(moves)) if len(moves) > 1 else np.zeros(1)
-        rank = int(0.97 * (len(jolts) - 1))
-        jolts = np.minimum(jolts, np.partition(jolts, rank)[rank])
-        unit = max(jolts.mean(), 1e-4 * np.abs(moves).min() if len(moves) else 0.0, 1e-12)
-        first = max(jolts[:memory].mean() / unit, _LEAST_NOISE) if memory else 1.0
+        changes = np.abs(np.diff(moves)) if len(moves) > 1 else np.zeros(1)
+        rank = int(0.97 * (len(changes) - 1))
+        changes = np.minimum(changes, np.partition(changes, rank)[rank])
+        unit = max(changes.mean(), 1e-4 * np.abs(moves).min() if len(moves) else 0.0, 1e-12)
+        first = max(changes[:memory].mean() / unit, _LEAST_NOISE) if memory else 1.0
         opening = np.sort(log_prices[:3])[min(1, len(prices) - 1)]
         reference = log_prices[0] if abs(log_prices[0] - opening) < SPIKE * unit else opening
         return cls(float(reference), float(unit), float(first), 1 / memory if memory else 0.0)
 
 
 class Series(NamedTuple):
-    """One row per return, in the gauge's unit."""
+    """One row per return, in the scaling's unit."""
 
     move: Floats
     level: Floats  # the log price before the move, from the reference
-    sharpness: Floats  # 1 / noise, or 0 for a row that tells nothing
+    inverse_noise: Floats  # 1 / noise, or 0 for a row that tells nothing
     labels: Ints = _NO_LABELS  # the true states, for the oracle alone
 
     @property
     def observed(self) -> int:
-        return int(np.count_nonzero(self.sharpness))
+        return int(np.count_nonzero(self.inverse_noise))
 
     def thinned(self, rows: int) -> "Series":
         """At most about `rows` rows, in unbroken pieces from all over the series."""
@@ -58,27 +58,27 @@ class Series(NamedTuple):
             return self
         firsts = np.linspace(0, len(self.move) - _PIECE, rows // _PIECE).astype(np.int64)
         kept = (firsts[:, None] + np.arange(_PIECE)).ravel()
-        return Series(self.move[kept], self.level[kept], self.sharpness[kept])
+        return Series(self.move[kept], self.level[kept], self.inverse_noise[kept])
 
 
-def rows(prices: Floats, gauge: Gauge) -> tuple[Floats, Floats, Floats]:
+def rows(prices: Floats, scaling: Scaling) -> tuple[Floats, Floats, Floats]:
     """The T - 1 moves; and the T levels and noises that are known once each price is."""
     log_prices = np.log(prices)
-    move = np.diff(log_prices) / gauge.unit
-    level = (log_prices - gauge.reference) / gauge.unit
-    return move, level, tracked_noise(move, gauge.first_noise, gauge.noise_rate)
+    move = np.diff(log_prices) / scaling.unit
+    level = (log_prices - scaling.reference) / scaling.unit
+    return move, level, tracked_noise(move, scaling.first_noise, scaling.noise_rate)
 
 
 def tracked_noise(move: Floats, first: float, rate: float) -> Floats:
-    """An exponentially weighted mean of the jolts from one move to the next: `first`, then one per move."""
+    """An exponentially weighted mean of the changes from one move to the next: `first`, then one per move."""
     noise = np.empty(len(move) + 1)
     _track_noise(move, first, rate, noise)
     return noise
 
 
-def training_series(prices: Floats, gauge: Gauge) -> Series:
+def training_series(prices: Floats, scaling: Scaling) -> Series:
     """Unchanged prices and bad ticks are left out: either could draw a state to itself."""
-    move, level, noise = rows(prices, gauge)
+    move, level, noise = rows(prices, scaling)
     return Series(move, level[:-1], ((move != 0) & ~bad_ticks(move)) / noise[:-1])
 
 

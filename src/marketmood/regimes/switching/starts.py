@@ -6,9 +6,9 @@ import numpy as np
 
 from marketmood.core.arrays import Floats
 from marketmood.core.numerics.lanes import LANES
-from marketmood.regimes.switching.forms import VOLATILITY, Form, ladder
+from marketmood.regimes.switching.forms import VOLATILITY, Form, even_steps
 from marketmood.regimes.switching.series import Series
-from marketmood.regimes.switching.steps import Candidate
+from marketmood.regimes.switching.steps import Solution
 
 FIRST_DOF = 7
 # Steps averaged to see a state through the noise, for states from fleeting to long-lived.
@@ -24,7 +24,7 @@ def sticky(states: int, leave: float) -> Floats:
     return transition
 
 
-def sentiment_starts(series: Series, states: int, form: Form, restarts: int) -> Iterator[Candidate]:
+def sentiment_starts(series: Series, states: int, form: Form, restarts: int) -> Iterator[Solution]:
     """Drifts that span the smoothed returns, under reversions from slow to fast."""
     count = -(-restarts // LANES) * LANES // len(_DRIFT_WINDOWS)
     for window in _DRIFT_WINDOWS:
@@ -37,30 +37,30 @@ def sentiment_starts(series: Series, states: int, form: Form, restarts: int) -> 
         transition, scale = sticky(states, 0.5 / window), 0.8 if window > 1 else 0.5
         for reversion in np.minimum(natural * 0.15 * 16 ** np.linspace(0, 1, count), 0.5):
             low, high = _range(move + reversion * level)
-            drift = (high + low) / 2 + 0.4 * (high - low) * ladder(states)
-            yield Candidate(form, drift, reversion, np.full(states, scale), transition, FIRST_DOF)
+            drift = (high + low) / 2 + 0.4 * (high - low) * even_steps(states)
+            yield Solution(form, drift, reversion, np.full(states, scale), transition, FIRST_DOF)
 
 
-def rearrangements(series: Series, best: Candidate, forms: Sequence[Form]) -> Iterator[Candidate]:
-    """Ways out of the optima that EM cannot leave: a ladder a rung off, or two states sharing one level."""
+def rearrangements(series: Series, best: Solution, forms: Sequence[Form]) -> Iterator[Solution]:
+    """Ways out of the optima that EM cannot leave: all levels one gap off, or two states on one level."""
     states = len(best.drift)
     drift = np.sort(best.drift)[::-1]
     move, level = _averages(series, 8)
     pushes = np.sort(move + best.reversion * level)[::-1]
     leave = float(np.clip(1 - best.transition.diagonal().mean(), 0.001, 0.6))
     fresh = best._replace(transition=sticky(states, leave), scale=np.full(states, best.scale.mean()))
-    rung = (drift[0] - drift[-1]) / (states - 1)
+    gap = (drift[0] - drift[-1]) / (states - 1)
     for form in forms:
         yield best._replace(form=form)
         if form.centred:
-            reach = np.abs(drift).max()
-            drifts = [factor * reach * ladder(states) for factor in (0.6, 1, 1.6)]
+            widest = np.abs(drift).max()
+            drifts = [factor * widest * even_steps(states) for factor in (0.6, 1, 1.6)]
             # Among many states, a reversion that is too slow is made up for by switching with the level.
             yield fresh._replace(
-                form=form, drift=1.1 * reach * ladder(states), reversion=1.5 * best.reversion
+                form=form, drift=1.1 * widest * even_steps(states), reversion=1.5 * best.reversion
             )
         elif form.even:
-            drifts = [drift + rung, drift - rung]
+            drifts = [drift + gap, drift - gap]
             drifts += [drift[0] + 2 * (drift - drift[0]), drift[-1] + 2 * (drift - drift[-1])]
         else:
             drifts = [pushes[((np.arange(states) + 0.5) / states * len(pushes)).astype(int)]]
@@ -68,25 +68,25 @@ def rearrangements(series: Series, best: Candidate, forms: Sequence[Form]) -> It
         yield from (fresh._replace(form=form, drift=each) for each in drifts)
 
 
-def idle(best: Candidate, form: Form) -> Candidate:
+def idle(best: Solution, form: Form) -> Solution:
     """For a series that never leaves the middle state."""
     states = len(best.drift)
-    drift, scale = form.rung * (states - 1) * ladder(states), np.full(states, 0.8)
+    drift, scale = form.gap * (states - 1) * even_steps(states), np.full(states, 0.8)
     return best._replace(form=form, drift=drift, scale=scale, transition=sticky(states, 1e-4))
 
 
-def volatility_starts(series: Series, states: int, restarts: int) -> Iterator[Candidate]:
+def volatility_starts(series: Series, states: int, restarts: int) -> Iterator[Solution]:
     """Scales that span the size of returns over short and long windows."""
-    moves = series.move[series.sharpness > 0]
+    moves = series.move[series.inverse_noise > 0]
     centre = float(np.median(moves)) if len(moves) else 0.0
     sizes = series._replace(move=np.abs(series.move - centre))
     count = -(-restarts // (2 * LANES)) * LANES // len(_SIZE_WINDOWS)
     for window in _SIZE_WINDOWS:
         low, high = np.log(np.maximum(_range(_averages(sizes, window)[0]), 0.1))
         for i, stretch in enumerate(np.linspace(0.25, 0.55, count)):
-            scale = np.exp((high + low) / 2 - stretch * (high - low + 0.1) * ladder(states))
+            scale = np.exp((high + low) / 2 - stretch * (high - low + 0.1) * even_steps(states))
             transition = sticky(states, 0.4 / window)
-            yield Candidate(VOLATILITY, np.full(states, centre), 0.0, scale, transition, (7, 13)[i % 2])
+            yield Solution(VOLATILITY, np.full(states, centre), 0.0, scale, transition, (7, 13)[i % 2])
 
 
 def _moved_states(drift: Floats, visits: Floats, pushes: Floats) -> list[Floats]:
@@ -103,7 +103,7 @@ def _moved_states(drift: Floats, visits: Floats, pushes: Floats) -> list[Floats]
 
 def _averages(series: Series, window: int) -> tuple[Floats, Floats]:
     """Means of the moves and of the levels over windows that do not overlap."""
-    seen = series.sharpness > 0
+    seen = series.inverse_noise > 0
     move, level = series.move[seen], series.level[seen]
     if not len(move):
         return np.zeros(1), np.zeros(1)

@@ -1,4 +1,4 @@
-"""EM for the switching model, eight candidates at a time.
+"""EM for the switching model, eight solutions at a time.
 
 The degrees of freedom are odd, so a Student-t density is a division and a few multiplications. The series is
 taken in blocks that stay in the processor's cache: the filter runs on through them, so the likelihood is
@@ -23,10 +23,10 @@ DOFS = (3, 5, 7, 9, 13, 19, 31, 61)
 BLOCK = 1024
 POWER_BITS = 5
 # Rows of the table of numbers that each lane has one of. The bits of the density's power follow them.
-_DOF, _HEIGHT, _POOLING, _REACH, _PRIOR, _LIKELIHOOD, _EVIDENCE, _SETTLED, _BITS = range(9)
+_DOF, _HEIGHT, _POOLING, _SKIP_ODDS, _PRIOR, _LIKELIHOOD, _EVIDENCE, _SETTLED, _BITS = range(9)
 
 
-class Candidate(NamedTuple):
+class Solution(NamedTuple):
     """One point of the search, in the series' units."""
 
     form: Form
@@ -49,27 +49,27 @@ def log_height(dof: float) -> float:
 
 
 def improve(
-    series: Series, candidates: Sequence[Candidate], iterations: int, tolerance: float, shrinkage: float
-) -> list[Candidate]:
-    """Run EM on each candidate, and return them best first.
+    series: Series, solutions: Sequence[Solution], iterations: int, tolerance: float, shrinkage: float
+) -> list[Solution]:
+    """Run EM on each solution, and return them best first.
 
     A group of eight stops once each has settled or has no hope of catching its leader.
     """
-    states = len(candidates[0].drift)
+    states = len(solutions[0].drift)
     block = min(BLOCK, len(series.move))
     belief, ahead = lane_array(block, states), lane_array(block + 1, states)
     counts, sums, total = lane_array(states, states), lane_array(8, states), lane_array(1, 1)
     scratch = belief, ahead, counts, sums, total, np.empty((states + 1, states + 2))
     limits = iterations, tolerance * len(series.move), float(shrinkage)
     improved = []
-    for first in range(0, len(candidates), LANES):
-        group = candidates[first : first + LANES]
+    for first in range(0, len(solutions), LANES):
+        group = solutions[first : first + LANES]
         mean, scale, transition, prior, numbers = _pack(group)
         made = _run(*series, mean, scale, transition, prior, numbers, *scratch, *limits)
         means, scales, visits = mean[0].T.copy(), scale[0].T.copy(), sums[0].T.copy()
         scores = numbers[_LIKELIHOOD:_BITS, 0].T.tolist()
         improved += [
-            Candidate(
+            Solution(
                 old.form,
                 means[lane, :-1],
                 float(means[lane, -1]),
@@ -84,10 +84,10 @@ def improve(
             )
             for lane, old in enumerate(group)
         ]
-    return sorted(improved, key=lambda candidate: -candidate.evidence)
+    return sorted(improved, key=lambda solution: -solution.evidence)
 
 
-def _pack(group: Sequence[Candidate]) -> tuple[Floats, ...]:
+def _pack(group: Sequence[Solution]) -> tuple[Floats, ...]:
     states = len(group[0].drift)
     mean, scale = np.empty((1, states + 1, LANES)), np.empty((1, states, LANES))
     transition, prior = np.empty((states, states, LANES)), np.empty((states + 2, states + 1, LANES))
@@ -99,7 +99,7 @@ def _pack(group: Sequence[Candidate]) -> tuple[Floats, ...]:
         prior[..., lane], log_constant = drift_prior(each.form, states)
         bits = [(each.dof + 1) // 2 >> bit & 1 for bit in range(POWER_BITS)]
         height = np.exp(log_height(each.dof))
-        form = each.form.pooling, each.form.reach, log_constant
+        form = each.form.pooling, each.form.skip_odds, log_constant
         numbers[:, 0, lane] = each.dof, height, *form, -np.inf, -np.inf, 0, *bits
     return mean, scale, transition, prior, numbers
 
@@ -108,7 +108,7 @@ def _pack(group: Sequence[Candidate]) -> tuple[Floats, ...]:
 def _run(
     move: Floats,
     level: Floats,
-    sharpness: Floats,
+    inverse_noise: Floats,
     labels: Ints,
     mean: Floats,
     scale: Floats,
@@ -136,14 +136,14 @@ def _run(
                 store(sums, row, k, zero)
         for first in range(0, len(move), len(belief)):
             steps = min(len(belief), len(move) - first)
-            _emit(move, level, sharpness, first, steps, mean, scale, numbers, belief)
+            _emit(move, level, inverse_noise, first, steps, mean, scale, numbers, belief)
             for t in range(steps if len(labels) else 0):
                 for k in range(states):
                     if k != labels[first + t]:
                         store(belief, t, k, zero)
             forward(transition, belief, ahead, steps, transition, total)
             backward(transition, belief, ahead, steps, transition, counts)
-            _gather(move, level, sharpness, first, steps, mean, scale, numbers, belief, sums)
+            _gather(move, level, inverse_noise, first, steps, mean, scale, numbers, belief, sums)
             for k in range(states):
                 store(ahead, 0, k, load(ahead, steps, k))
 
@@ -153,7 +153,7 @@ def _run(
             evidence += update_drift(sums, prior, scale, numbers[_DOF, 0, lane], lane, mean, system)
             evidence += update_scale(sums, numbers[_POOLING, 0, lane], lane, scale)
             evidence += update_transition(
-                counts, shrinkage, numbers[_REACH, 0, lane], lane, transition, system
+                counts, shrinkage, numbers[_SKIP_ODDS, 0, lane], lane, transition, system
             )
             change = abs(total[0, 0, lane] - numbers[_LIKELIHOOD, 0, lane])
             numbers[_LIKELIHOOD, 0, lane], numbers[_EVIDENCE, 0, lane] = total[0, 0, lane], evidence
@@ -170,7 +170,7 @@ def _run(
 def _emit(
     move: Floats,
     level: Floats,
-    sharpness: Floats,
+    inverse_noise: Floats,
     first: int,
     steps: int,
     mean: Floats,
@@ -185,19 +185,19 @@ def _emit(
         narrowness = 1.0 / (load(scale, 0, k) * sqrt(load(numbers, _DOF, 0)))
         for t in range(steps):
             row = np.uint64(first + t)
-            z = (move[row] + reversion * level[row] - drift) * narrowness * sharpness[row]
+            z = (move[row] + reversion * level[row] - drift) * narrowness * inverse_noise[row]
             factor, density = 1.0 / (1.0 + z * z), height
             for bit in range(POWER_BITS):
                 density = where_above(load(numbers, _BITS + bit, 0), 0.5, density * factor, density)
                 factor *= factor
-            store(belief, t, k, density if sharpness[row] > 0 else one)
+            store(belief, t, k, density if inverse_noise[row] > 0 else one)
 
 
 @kernel(_nrt=False)
 def _gather(
     move: Floats,
     level: Floats,
-    sharpness: Floats,
+    inverse_noise: Floats,
     first: int,
     steps: int,
     mean: Floats,
@@ -211,15 +211,15 @@ def _gather(
     for k in range(states):
         drift = load(mean, 0, k)
         narrowness = 1.0 / (load(scale, 0, k) * load(scale, 0, k) * load(numbers, _DOF, 0))
-        visits = trust = w = wx = wxx = we = wex = wee = constant(belief, 0.0)
+        visits = weights = w = wx = wxx = we = wex = wee = constant(belief, 0.0)
         for t in range(steps):
             row = np.uint64(first + t)
-            x, sharp = level[row], sharpness[row] ** 2
+            x, sharp = level[row], inverse_noise[row] ** 2
             residual = move[row] + reversion * x - drift
             posterior = load(belief, t, k) * (1.0 if sharp > 0 else 0.0)
             weight = posterior / (1.0 + residual * residual * narrowness * sharp)
             visits += posterior
-            trust += weight
+            weights += weight
             weight *= sharp
             w += weight
             wx += weight * x
@@ -227,6 +227,6 @@ def _gather(
             we += weight * residual
             wex += weight * residual * x
             wee += weight * residual * residual
-        parts = (visits, trust, w, wx, wxx, we, wex, wee)
+        parts = (visits, weights, w, wx, wxx, we, wex, wee)
         for part in range(8):
             store(sums, part, k, load(sums, part, k) + parts[part])

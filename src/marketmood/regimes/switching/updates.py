@@ -10,9 +10,9 @@ from math import exp, lgamma, log, sqrt
 from marketmood.core.arrays import Floats
 from marketmood.core.compiled import kernel
 
-# Rows of `sums`. With posterior g, Student-t weight u, sharpness s, residual e and level x, they sum
+# Rows of `sums`. With posterior g, Student-t weight u, inverse_noise s, residual e and level x, they sum
 # g, g u, and w = g u s² times 1, x, x², e, e x and e².
-VISITS, TRUST, W, WX, WXX, WE, WEX, WEE = range(8)
+VISITS, WEIGHT, W, WX, WXX, WE, WEX, WEE = range(8)
 LEAST_SCALE = 0.05
 _LOOSE = 1.0  # the shrinkage under which states may have quite different lifetimes
 
@@ -75,27 +75,27 @@ def update_scale(sums: Floats, pooling: float, lane: int, scale: Floats) -> floa
     Dividing by the summed Student-t weights, not by the visits, reaches the same fixed point sooner.
     """
     states = sums.shape[1]
-    squares, trust = 1e-9, 1e-9
+    squares, weights = 1e-9, 1e-9
     for k in range(states):
         squares += max(sums[WEE, k, lane], 0.0)
-        trust += sums[TRUST, k, lane]
-    occam = 0.5 * log(1 + trust / (states * pooling))
+        weights += sums[WEIGHT, k, lane]
+    occam = 0.5 * log(1 + weights / (states * pooling))
     for k in range(states):
-        own = (max(sums[WEE, k, lane], 0.0) + pooling * squares / trust) / (sums[TRUST, k, lane] + pooling)
+        own = (max(sums[WEE, k, lane], 0.0) + pooling * squares / weights) / (sums[WEIGHT, k, lane] + pooling)
         scale[0, k, lane] = max(sqrt(own), LEAST_SCALE)
-        occam -= 0.5 * log(1 + sums[TRUST, k, lane] / pooling)
+        occam -= 0.5 * log(1 + sums[WEIGHT, k, lane] / pooling)
     return occam
 
 
 @kernel(_nrt=False)
 def update_transition(
-    counts: Floats, shrinkage: float, reach: float, lane: int, transition: Floats, work: Floats
+    counts: Floats, shrinkage: float, skip_odds: float, lane: int, transition: Floats, work: Floats
 ) -> float:
     """The posterior mean of the matrix. `work` is (K, 2) of scratch.
 
     Exit rates have a beta prior about their common value, worth either `shrinkage` exits or one; the two are
     averaged by their evidence. Where an exit leads has a Dirichlet prior worth one exit to each neighbouring
-    state, and `reach` times less with each state further away.
+    state, and `skip_odds` times less with each state further away.
     """
     states = counts.shape[0]
     if states == 1:
@@ -119,16 +119,16 @@ def update_transition(
         exits, visits = work[i, 0], work[i, 0] + work[i, 1]
         leave = tight * (exits + shrinkage) / (visits + shrinkage * (1 + odds))
         leave += (1 - tight) * (exits + loose) / (visits + loose * (1 + odds))
-        imagined = -1 / reach
+        imagined = -1 / skip_odds
         for j in range(states):
-            imagined += reach ** (abs(i - j) - 1)
+            imagined += skip_odds ** (abs(i - j) - 1)
         occam += lgamma(imagined) - lgamma(imagined + exits)
         for j in range(states):
             count = counts[i, j, lane]
             if j == i:
                 transition[i, j, lane] = 1 - leave
             else:
-                extra = reach ** (abs(i - j) - 1)
+                extra = skip_odds ** (abs(i - j) - 1)
                 transition[i, j, lane] = leave * (count + extra) / (exits + imagined)
                 occam += lgamma(count + extra) - lgamma(extra)
             occam -= count * log(transition[i, j, lane])
