@@ -1,6 +1,5 @@
 """One series as a method sees it: prices, and further columns such as volume."""
 
-import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,8 +8,7 @@ import numpy as np
 
 from marketmood.core.arrays import Floats, as_prices
 from marketmood.core.errors import InputError, suggest
-
-_PRICE_COLUMNS = ("price", "adj close", "close")
+from marketmood.core.frames import columns_of, is_frame, price_column
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,18 +33,12 @@ def as_observations(
 
     Without `missing`, a price that is NaN is refused.
     """
-    pandas = sys.modules.get("pandas")
     prices, table = given, {}
     if isinstance(given, Observations):
         prices, table = given.prices, dict(given.columns)
-    elif pandas and isinstance(given, pandas.DataFrame) and given.shape[1] > 1:
-        table = {str(name): column for name, column in given.items()}
-        found = [name for name in _PRICE_COLUMNS if name in map(str.lower, table)]
-        if not found:
-            raise InputError(
-                f"the frame needs a column called price or close, and has {', '.join(table):.200}"
-            )
-        prices = _column(table, found[0])
+    elif is_frame(given):
+        table = columns_of(given)
+        prices = price_column(table)
     values = as_prices(prices, at_least, missing)
     return Observations(values, {name: _numbers(_column(table, name), name) for name in columns})
 
