@@ -3,8 +3,11 @@ import pandas as pd
 import pytest
 
 import marketmood as mm
+from marketmood.core.archive import Archive, write_archive
 from marketmood.regimes.history.choice import choose
 from marketmood.regimes.history.finding import find_regimes
+from marketmood.regimes.history.page import regime_report
+from marketmood.regimes.history.result import Regimes
 from marketmood.regimes.history.statistics import measure
 from marketmood.regimes.history.walk import schedule
 from marketmood.regimes.switching.inference import predictive
@@ -165,3 +168,10 @@ def test_what_cannot_work_is_refused(prices, found):
     for given, options, message in refusals:
         with pytest.raises(mm.InputError, match=message):
             find_regimes(given, **options)
+
+
+def test_a_result_comes_back_whole_from_an_archive(found, tmp_path):
+    write_archive(tmp_path / "found.zip", found.contents())
+    with Archive(tmp_path / "found.zip") as archive:
+        stored = Regimes.from_contents(archive)
+    assert regime_report(stored, "A").files == regime_report(found, "A").files

@@ -47,10 +47,10 @@ def regimes(source: PriceSource, form: str, states: int | None, saved: Path | No
     ) as show:
         found = find_regimes(file.prices, form, states, model, show, command_threads())
 
-    from marketmood.regimes.history.page import PAGE, regime_files
+    from marketmood.regimes.history.page import PAGE, regime_report
     from marketmood.regimes.history.text import cautions, headline, regime_rows
 
-    files = regime_files(found, file.title, file.describe(), file.column)
+    files = regime_report(found, file.title, file.describe(), file.column).files
     folder = source.write("regimes", files, keep)
     lines = ["", headline(found), *cautions(found), "", regime_rows(found).to_string(index=False), ""]
     click.echo("\n".join([*lines, f"Wrote {folder / PAGE}, and {len(files) - 1} files beside it."]))

@@ -1,6 +1,6 @@
 """Regimes of a real price series: what they are, which one holds now, and which held when."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from marketmood.core.errors import InputError, suggest
 from marketmood.core.seeds import stream
 from marketmood.regimes.history.choice import Trial, choose
 from marketmood.regimes.history.names import FORMS, column_of, names_of
+from marketmood.regimes.history.result import Regimes
 from marketmood.regimes.history.statistics import HORIZONS, bars_per_year, measure, regime_table
 from marketmood.regimes.history.walk import FIRST_FIT, Progress, Stretch, history_table, refits
 from marketmood.regimes.model import Model, sample_for
@@ -19,23 +20,6 @@ from marketmood.regimes.switching.method import Switching
 MIN_PRICES = FIRST_FIT + 1
 MAX_PRICES = 3_000_000
 _SAME_BARS = 3.0  # the most that the bars per year of a model and of its new prices may differ by
-
-
-@dataclass(frozen=True, repr=False)
-class Regimes:
-    """The tables with a row per price start with the column `date`, or `step` if there are no dates."""
-
-    model: Model  # fitted on all the prices, unless it was given
-    form: str
-    regimes: pd.DataFrame  # a row per regime of `model`
-    transitions: pd.DataFrame  # from, to, probability
-    current: pd.DataFrame  # one row: the regime at the last price, by `model`
-    history: pd.DataFrame  # a row per price, from what was known at the time
-    hindsight: pd.DataFrame  # a row per price, from all the prices
-    refits: pd.DataFrame  # a row per walk-forward model; empty if `model` was given
-    candidates: pd.DataFrame  # the forms and numbers of states tried for `model`; empty if it was given
-    bars_per_year: float  # 0 if there are no dates
-    refitted: bool  # False if `model` was given
 
 
 def find_regimes(

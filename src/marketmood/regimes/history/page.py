@@ -1,11 +1,13 @@
 """The files that report the regimes of one price series."""
 
+from typing import NamedTuple
+
 import pandas as pd
 
 from marketmood.core.archive import archive_bytes
 from marketmood.core.tables import csv_bytes
 from marketmood.regimes.history.figures import regime_plot
-from marketmood.regimes.history.finding import Regimes
+from marketmood.regimes.history.result import Regimes
 from marketmood.regimes.history.text import cautions, headline, regime_rows, transition_rows
 from marketmood.report.page import Block, Heading, Picture, Table, Text, render_page
 from marketmood.report.style import render
@@ -14,14 +16,17 @@ PAGE = "regimes.html"
 MODEL = "model.zip"
 
 
-def regime_files(found: Regimes, title: str, source: str = "", column: str = "") -> dict[str, bytes]:
-    """The page, the CSV tables and, if it was fitted here, the model: by file name.
+class Report(NamedTuple):
+    files: dict[str, bytes]  # the page, the CSV tables and, if it was fitted here, the model
+    blocks: list[Block]  # the body of the page, for a larger report to take in
+    headline: str
 
-    `title` names the series, `source` says where it came from, and `column` is recorded in current.csv.
-    """
-    blocks = [*([Text(source)] if source else []), *regime_blocks(found)]
+
+def regime_report(found: Regimes, title: str, source: str = "", column: str = "") -> Report:
+    """`title` names the series, `source` says where it came from, and `column` is recorded in current.csv."""
+    blocks = _blocks(found)
     files = {
-        PAGE: render_page(f"Regimes of {title}", blocks).encode(),
+        PAGE: render_page(f"Regimes of {title}", [Text(source), *blocks] if source else blocks).encode(),
         "regimes.csv": csv_bytes(found.regimes),
         "transitions.csv": csv_bytes(found.transitions),
         "current.csv": csv_bytes(found.current.assign(series=title, column=column)),
@@ -31,10 +36,10 @@ def regime_files(found: Regimes, title: str, source: str = "", column: str = "")
     if found.refitted:
         files |= {"refits.csv": csv_bytes(found.refits), "candidates.csv": csv_bytes(found.candidates)}
         files[MODEL] = archive_bytes(found.model.contents())
-    return files
+    return Report(files, blocks, headline(found))
 
 
-def regime_blocks(found: Regimes) -> list[Block]:
+def _blocks(found: Regimes) -> list[Block]:
     several = found.model.states > 1
     year = f" A year is {found.bars_per_year:,.0f} bars here." if found.bars_per_year else ""
     blocks: list[Block] = [

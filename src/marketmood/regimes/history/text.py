@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from marketmood.regimes.history.finding import Regimes
+from marketmood.regimes.history.result import Regimes
 from marketmood.regimes.history.statistics import DAYS_PER_YEAR, HORIZONS
 
 _DAYS_IN = {"years": DAYS_PER_YEAR, "days": 1.0, "hours": 1 / 24, "minutes": 1 / 1440, "seconds": 1 / 86400}
