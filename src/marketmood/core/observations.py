@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from marketmood.core.arrays import Floats, as_prices
+from marketmood.core.arrays import Floats, as_prices, index_of
 from marketmood.core.errors import InputError, suggest
 from marketmood.core.frames import columns_of, is_frame, price_column
 
@@ -15,12 +15,14 @@ from marketmood.core.frames import columns_of, is_frame, price_column
 class Observations:
     prices: Floats  # (T,) positive, or NaN where a price is missing
     columns: Mapping[str, Floats] = field(default_factory=dict)  # each (T,), with NaN where it is missing
+    index: Any = None  # the pandas index of the prices, if they had one
 
     def __len__(self) -> int:
         return len(self.prices)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Observations":
-        return Observations(self.prices[rows], {name: one[rows] for name, one in self.columns.items()})
+        columns = {name: one[rows] for name, one in self.columns.items()}
+        return Observations(self.prices[rows], columns, None if self.index is None else self.index[rows])
 
     def __repr__(self) -> str:
         return f"Observations(steps={len(self):,}, columns={list(self.columns)})"
@@ -33,14 +35,14 @@ def as_observations(
 
     Without `missing`, a price that is NaN is refused.
     """
-    prices, table = given, {}
+    prices, table, index = given, {}, index_of(given)
     if isinstance(given, Observations):
-        prices, table = given.prices, dict(given.columns)
+        prices, table, index = given.prices, dict(given.columns), given.index
     elif is_frame(given):
         table = columns_of(given)
         prices = price_column(table)
     values = as_prices(prices, at_least, missing)
-    return Observations(values, {name: _numbers(_column(table, name), name) for name in columns})
+    return Observations(values, {name: _numbers(_column(table, name), name) for name in columns}, index)
 
 
 def _column(table: Mapping[str, Any], name: str) -> Any:
