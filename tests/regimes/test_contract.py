@@ -152,7 +152,7 @@ def test_awkward_series_give_no_nan_and_no_noise(name, kind, capfd, caplog, recw
     }[kind]
     model = fit(name, prices)
     assert_well_formed(model, prices, 3)
-    assert_well_formed(model, np.array([1e-300, 1e300, 1.0]), 3)
+    assert_well_formed(model, np.array([1e-300, 1e300, prices[0]]), 3)
     assert capfd.readouterr() == ("", "")
     assert not caplog.records
     assert not [warning for warning in recwarn if warning.category is RuntimeWarning]

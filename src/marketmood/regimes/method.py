@@ -73,6 +73,13 @@ class Method(Settings):
         """Override to fit samples of equal length side by side. Each result must equal `fit`'s exactly."""
         return [self.fit(sample) for sample in samples]
 
+    def price_range(self, parameters: Parameters) -> tuple[float, float] | None:
+        """Override if the method reads price levels, to give roughly the lowest and highest that it knows.
+
+        Prices in another unit are then converted or refused before they reach the method.
+        """
+        return None
+
     def overrides(self, name: str) -> bool:
         return getattr(type(self), name) is not getattr(Method, name)
 

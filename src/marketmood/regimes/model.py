@@ -1,7 +1,7 @@
 """A fitted method: checked on the way in and out, and stored as plain arrays plus JSON."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from marketmood.core.observations import Observations, as_observations
 from marketmood.core.seeds import stream
 from marketmood.regimes.catalog import METHODS
 from marketmood.regimes.method import Fit, Method, Parameters, Sample, SignalMethod
+from marketmood.regimes.price_unit import FittedPrices
 
 FORMAT_VERSION = 1
 
@@ -40,6 +41,7 @@ class Model:
     states: int
     parameters: Parameters
     diagnostics: Diagnostics
+    fitted_prices: FittedPrices | None = None  # None if the unit of prices makes no difference
 
     @classmethod
     def from_fit(cls, name: str, method: Method, samples: Sequence[Sample], fitted: Fit) -> "Model":
@@ -58,7 +60,9 @@ class Model:
             visits += np.bincount(_path(path, len(sample.prices), states, name), minlength=states)
         empty = np.flatnonzero(visits == 0).tolist()
         diagnostics = Diagnostics(bool(fitted.converged), int(fitted.iterations), empty, str(fitted.verdict))
-        return cls(name, method, states, parameters, diagnostics)
+        reads_levels = method.price_range(parameters) is not None
+        prices = FittedPrices.of([sample.prices for sample in samples]) if reads_levels else None
+        return cls(name, method, states, parameters, diagnostics, prices)
 
     @property
     def transition(self) -> Floats | None:
@@ -75,7 +79,7 @@ class Model:
 
     def decode(self, prices: Any) -> Any:
         """The most likely path of states."""
-        values = _shown(self.method, _observed(self.method, prices))
+        values = self._read(prices)
         path = _path(self.method.decode(self.parameters, values), len(values), self.states, self.name)
         return _indexed_like(prices, path)
 
@@ -90,6 +94,7 @@ class Model:
             "states": self.states,
             "diagnostics": asdict(self.diagnostics),
             "parameters": list(self.parameters),
+            "fitted_prices": self.fitted_prices,
         }
         arrays = {f"{prefix}{key}.npy": value for key, value in self.parameters.items()}
         return {f"{prefix}model.json": header, **arrays}
@@ -108,13 +113,22 @@ class Model:
             raise InputError(f"the model was fitted by '{name}'; pass that class as load(path, method=...)")
         parameters = {key: contents[f"{prefix}{key}.npy"] for key in header["parameters"]}
         configured = METHODS.load(method or name)[1].parse(header["options"], name)
-        return cls(name, configured, header["states"], parameters, Diagnostics(**header["diagnostics"]))
+        known = header.get("fitted_prices") or configured.price_range(parameters)
+        prices = FittedPrices(*known) if known else None
+        diagnostics = Diagnostics(**header["diagnostics"])
+        return cls(name, configured, header["states"], parameters, diagnostics, prices)
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, states={self.states}, {self.diagnostics})"
 
+    def _read(self, prices: Any) -> Observations | Floats:
+        seen = _observed(self.method, prices)
+        if self.fitted_prices:
+            seen = replace(seen, prices=self.fitted_prices.converted(seen.prices))
+        return _shown(self.method, seen)
+
     def _infer(self, call: str, prices: Any) -> Any:
-        values = _shown(self.method, _observed(self.method, prices))
+        values = self._read(prices)
         result = getattr(self.method, call)(self.parameters, values)
         return _indexed_like(prices, _probabilities(result, len(values), self.states, f"{self.name}.{call}"))
 

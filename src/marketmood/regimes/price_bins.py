@@ -16,3 +16,7 @@ def bin_edges(prices: Floats, bins: int) -> Floats:
 
 def binned(prices: Floats, edges: Floats) -> Ints:
     return np.searchsorted(edges, prices, side="right")
+
+
+def edge_range(edges: Floats) -> tuple[float, float] | None:
+    return (float(edges[0]), float(edges[-1])) if len(edges) else None

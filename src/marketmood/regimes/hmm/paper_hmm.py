@@ -12,7 +12,7 @@ from marketmood.regimes.hmm import baum_welch
 from marketmood.regimes.hmm.baum_welch import PSEUDO_COUNT, Candidate, HiddenMarkov, normalised
 from marketmood.regimes.hmm.options import PaperHmmOptions
 from marketmood.regimes.method import Fit, Parameters, Sample
-from marketmood.regimes.price_bins import bin_edges, binned
+from marketmood.regimes.price_bins import bin_edges, binned, edge_range
 
 
 class PaperHmm(PaperHmmOptions, HiddenMarkov):
@@ -43,6 +43,9 @@ class PaperHmm(PaperHmmOptions, HiddenMarkov):
 
     def emission(self, parameters: Parameters, prices: Floats) -> Floats:
         return parameters["emission"].T.take(binned(prices, parameters["edges"]), axis=0)
+
+    def price_range(self, parameters: Parameters) -> tuple[float, float] | None:
+        return edge_range(parameters["edges"])
 
     def _starts(self, states: int) -> Candidate:
         """Each state begins as a bump over the bins. The optima differ in where the states' bands meet."""

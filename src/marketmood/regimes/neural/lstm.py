@@ -1,5 +1,6 @@
 """A small LSTM that reads the pressure on the price, which shows the state far better than its level does."""
 
+from math import exp
 from typing import ClassVar
 
 from marketmood.core.arrays import Floats
@@ -19,6 +20,10 @@ class Lstm(LstmOptions, Method):
 
         assert sample.labels is not None
         return fit_classifier(self, sample, fit_pressure(sample.prices, sample.labels, sample.states))
+
+    def price_range(self, parameters: Parameters) -> tuple[float, float]:
+        typical = exp(parameters["anchor"] / 100)
+        return typical / 1.5, typical * 1.5
 
     def filter(self, parameters: Parameters, prices: Floats) -> Floats:
         pressure = Pressure(*(parameters[name] for name in Pressure._fields))

@@ -13,7 +13,7 @@ from marketmood.core.arrays import Floats
 from marketmood.regimes.method import Fit, Method, Parameters, Sample
 from marketmood.regimes.neural.inference import rnn_probabilities
 from marketmood.regimes.neural.options import PaperRnnOptions
-from marketmood.regimes.price_bins import binned
+from marketmood.regimes.price_bins import binned, edge_range
 from marketmood.regimes.roles import Role
 
 
@@ -34,6 +34,9 @@ class PaperRnn(PaperRnnOptions, Method):
             for first in range(0, len(alike), size):
                 fits += fit_stack(self, alike[first : first + size])
         return fits
+
+    def price_range(self, parameters: Parameters) -> tuple[float, float] | None:
+        return edge_range(parameters["edges"])
 
     def filter(self, parameters: Parameters, prices: Floats) -> Floats:
         W, V, U, b, e = (parameters[name] for name in "WVUbe")

@@ -59,6 +59,13 @@ class SwitchingInference(InferenceOptions, Method):
             return super().decode(parameters, prices)
         return markov.viterbi(*chain(parameters, prices))
 
+    def price_range(self, parameters: Parameters) -> tuple[float, float] | None:
+        if parameters["reversion"] < 1e-9:
+            return None
+        levels = np.append(parameters["drift"] / parameters["reversion"], 0).clip(-1, 1)
+        low, high = np.exp(parameters["reference"] + np.sort(levels)[[0, -1]])
+        return low, high
+
 
 def parameters_of(solution: Solution, scaling: Scaling, order: Ints) -> Parameters:
     """The solution in units of log price, with its states in the given order."""
