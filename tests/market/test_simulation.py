@@ -133,3 +133,16 @@ def test_nobody_trading_leaves_the_price_unchanged():
     run = mm.simulate({"steps": 20, "participation": 0})
     assert set(run.prices) == {100}
     assert not run.volume.any()
+
+
+def test_the_papers_market_keeps_its_prices():
+    """The figures are those of the first release."""
+    run = mm.simulate(seed=3, replicate=2)
+    assert (run.prices[-1], run.volume.sum()) == (pytest.approx(65.44749468783921, rel=1e-12), 10_194_222)
+    groups = [
+        {"share": 0.25, "sentiment": {"values": [0, 0.7], "at": [0.3]}, "volatility": 0.05},
+        {"share": 0.5, "participation": {"levels": [0.05, 0.3]}},
+        {"share": 0.25, "sentiment": {"levels": [1, -1], "stay": 0.9}},
+    ]
+    run = mm.simulate({"groups": groups}, seed=3, replicate=2)
+    assert (run.prices[-1], run.volume.sum()) == (pytest.approx(110.71052687446526, rel=1e-12), 11_895_121)

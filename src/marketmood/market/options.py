@@ -4,12 +4,14 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from itertools import accumulate, pairwise
 from math import prod
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from marketmood.core.errors import InputError
 from marketmood.core.limits import MAX_AGENTS, MAX_GROUPS, MAX_STATES, MAX_STEPS
 from marketmood.core.settings import KeyProblem, Settings
+from marketmood.market.presets import preset
 from marketmood.market.process_options import (
     Chain,
     Gaussian,
@@ -19,7 +21,11 @@ from marketmood.market.process_options import (
     RandomChain,
     Sentiment,
     Volatility,
+    kind_of,
 )
+
+Quantity = Literal["sentiment", "volatility", "participation"]
+QUANTITIES = get_args(Quantity)
 
 # Keeps the sum of all bids inside a 64-bit integer.
 MAX_TOTAL_SHARES = 10**11
@@ -76,19 +82,42 @@ class Market(Settings):
         return [end - start for start, end in pairwise([0, *ends[:-1], self.agents])]
 
 
+class Observe(Settings):
+    noise: float = Field(0.0, ge=0, le=10, description="The sd of an error in the observed log price.")
+    every: int = Field(1, ge=1, description="Keep every n-th step.")
+
+
 class Scenario(Settings):
     """Everything that decides a simulated run, apart from its seed."""
 
     market: Market = Field(Market(), description="Agents, their wealth and how they trade.")
     sentiment: Sentiment = Field(RandomChain(), description="Log odds of buying rather than selling.")
+    observe: Observe = Field(Observe(), description="What methods see of the run.")
+    recover: Quantity = Field("sentiment", description="The quantity whose states are the truth.")
+    preset: str | None = Field(None, exclude=True, description="A named market that other keys override.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _start_from_preset(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping) or given.get("preset") is None:
+            return given
+        try:
+            return _overridden(preset(given["preset"]), given)
+        except InputError as error:
+            raise KeyProblem("preset", str(error)) from None
 
     @model_validator(mode="after")
-    def _few_enough_states(self) -> Self:
+    def _can_be_observed(self) -> Self:
         if self.states > MAX_STATES:
-            raise KeyProblem(
-                "sentiment", f"has {self.states} states over all groups; the limit is {MAX_STATES}"
-            )
+            key = "sentiment" if self.recover == "sentiment" else f"market.{self.recover}"
+            raise KeyProblem(key, f"has {self.states} states over all groups; the limit is {MAX_STATES}")
+        if not self.observed_steps:
+            raise KeyProblem("observe.every", f"is more than the market's {self.market.steps} steps")
         return self
+
+    @property
+    def observed_steps(self) -> int:
+        return self.market.steps // self.observe.every
 
     def drivers(self, quantity: str) -> tuple[list[Process], list[int]]:
         """The separate processes behind a quantity, and which of them each group follows."""
@@ -103,11 +132,11 @@ class Scenario(Settings):
         return processes, followed
 
     def phases(self) -> dict[int, tuple[float, ...]]:
-        """The values of all piecewise sentiments together, by the step from which they hold."""
+        """The values of the recovered quantity's piecewise processes, by the step from which they hold."""
         steps = self.market.steps
         pieces = [
             (process.values, process.first_steps(steps))
-            for process in self.drivers("sentiment")[0]
+            for process in self.drivers(self.recover)[0]
             if isinstance(process, Piecewise)
         ]
         starts = sorted({0, *(step for _, changes in pieces for step in changes if step < steps)})
@@ -115,10 +144,23 @@ class Scenario(Settings):
 
     @property
     def states(self) -> int:
-        """A state is a combination of the values of all chains and piecewise sentiments."""
-        chains = [process for process in self.drivers("sentiment")[0] if isinstance(process, Chain)]
+        """A state is a combination of the values of the recovered quantity's chains and piecewise processes."""
+        chains = [process for process in self.drivers(self.recover)[0] if isinstance(process, Chain)]
         return len(set(self.phases().values())) * prod(len(chain.levels) for chain in chains)
 
     @property
     def has_matrix(self) -> bool:
         return self.states > 1 and len(set(self.phases().values())) == 1
+
+
+def _overridden(base: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Mappings merge key by key, but a process of another kind replaces the old one whole."""
+    merged = dict(base)
+    for key, value in given.items():
+        old = base.get(key)
+        if isinstance(old, Mapping) and isinstance(value, Mapping | None):
+            value = value or {}
+            if key not in QUANTITIES or value.keys() <= kind_of(old).model_fields.keys():
+                value = _overridden(old, value)
+        merged[key] = value
+    return merged

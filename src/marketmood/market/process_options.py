@@ -96,10 +96,14 @@ def _kind_from_keys(given: Any) -> Any:
         return _number(given)
     if {"matrix", "stay"} <= given.keys():
         raise KeyProblem("stay", "draws a random matrix, so it cannot stand beside 'matrix'")
+    return kind_of(given).parse(given)
+
+
+def kind_of(given: Mapping[str, Any]) -> type[Settings]:
     for keys, kind in (({"mean", "sd"}, Gaussian), ({"values", "at"}, Piecewise), ({"matrix"}, GivenChain)):
         if keys & given.keys():
-            return kind.parse(given)
-    return RandomChain.parse(given)
+            return kind
+    return RandomChain
 
 
 def _number(given: Any) -> float:

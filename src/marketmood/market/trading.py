@@ -17,16 +17,17 @@ def trade(
     participation: Floats,
     price: float,
     rng: np.random.Generator,
-) -> tuple[Floats, Ints]:
-    """Prices and volumes for (T, groups) paths. `cash` and `shares` are updated in place."""
+) -> tuple[Floats, Ints, Ints]:
+    """Prices, volumes and flows for (T, groups) paths. `cash` and `shares` are updated in place."""
     steps, agents = len(buy_chance), len(cash)
     prices, volumes = np.empty(steps), np.empty(steps, np.int64)
+    flows = np.empty(steps, np.int64)
     owners, limits, sizes = np.empty(agents, np.uint64), np.empty(agents), np.empty(agents, np.int64)
     scratch = np.empty((3, agents), np.int64)
     outstanding = float(shares.sum())
 
     for step in range(steps):
-        count = start = 0
+        count = start = flow = 0
         for group, end in enumerate(group_ends):
             buying, spread = buy_chance[step, group], price * volatility[step, group]
             per_buy, per_sell = 1 / max(buying, 1e-300), 1 / max(1 - buying, 1e-300)
@@ -44,14 +45,15 @@ def trade(
                 slot = np.uint64(count)
                 owners[slot], limits[slot], sizes[slot] = owner, limit, size
                 count += (size != 0) & (limit > 0)
+                flow += size * (limit > 0)
                 agent += 1 + int(min(rng.standard_exponential() * mean_gap, agents))
             start = end
 
         price, volumes[step] = clear(limits[:count], sizes[:count], price, scratch)
-        prices[step] = price
+        prices[step], flows[step] = price, flow
         for order in range(count):
             owner = owners[order]
             shares[owner] += sizes[order]
             # An all-in bid can overshoot by a rounding error, never by more.
             cash[owner] = max(cash[owner] - sizes[order] * price, 0.0)
-    return prices, volumes
+    return prices, volumes, flows

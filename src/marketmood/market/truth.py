@@ -1,4 +1,4 @@
-"""The hidden state of a market whose groups may follow several sentiment processes."""
+"""The hidden state of a market whose groups may follow several processes."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -15,47 +15,61 @@ from marketmood.market.processes import Drawn, expected_matrix
 
 @dataclass(frozen=True)
 class StateSpace:
-    """Combinations of a piecewise phase and a state of each chain, ranked from the most bullish."""
+    """Combinations of a piecewise phase and a state of each chain, ranked.
+
+    State 0 is the most bullish, the calmest or the least active.
+    """
 
     scenario: Scenario
-    levels: Floats  # (K,) the one sentiment that would give each state's equilibrium
+    levels: Floats  # (K,) the one value for all agents that would act as each state does
     order: Ints  # (K,) the combination behind each state
 
     @classmethod
     def of(cls, scenario: Scenario) -> "StateSpace":
-        processes, followed = scenario.drivers("sentiment")
+        processes, followed = scenario.drivers(scenario.recover)
         chains = [process.values for process in processes if isinstance(process, Chain)]
         phases = dict.fromkeys(scenario.phases().values())
-        sentiments = np.array([_values(processes, phase, rest) for phase, *rest in product(phases, *chains)])
-        activity, active = scenario.drivers("participation")
-        # The floor ranks the states even where nobody trades.
-        weights = np.maximum([_typical(activity[i]) for i in active], 1e-12) * scenario.market.group_sizes
-        levels = np.log(equilibrium_price(sentiments[:, followed], weights, 1.0)).round(12) + 0.0
-        order = np.argsort(-levels, kind="stable")
+        values = np.array([_values(processes, phase, rest) for phase, *rest in product(phases, *chains)])
+        levels = _common_value(scenario, values[:, followed]).round(12) + 0.0
+        order = np.argsort(-levels if scenario.recover == "sentiment" else levels, kind="stable")
         return cls(scenario, levels[order], order)
 
-    def states(self, sentiments: list[Drawn]) -> Ints:
+    def states(self, paths: list[Drawn]) -> Ints:
         phases = self.scenario.phases()
         number = {phase: i for i, phase in enumerate(dict.fromkeys(phases.values()))}
         lengths = np.diff([*phases, self.scenario.market.steps])
         combination = np.repeat([number[phase] for phase in phases.values()], lengths)
-        for drawn in sentiments:
+        for drawn in paths:
             if drawn.states is not None and drawn.matrix is not None:
                 combination = combination * len(drawn.matrix) + drawn.states
         return np.argsort(self.order)[combination]
 
     def transition(self, matrices: list[Floats]) -> Floats | None:
-        """The joint matrix of independent chains, or None where the state is not a Markov chain."""
+        """The joint matrix of independent chains between observations, or None where there is none."""
         if not self.scenario.has_matrix:
             return None
         joint: Floats = reduce(lambda a, b: np.kron(a, b).astype(float), matrices)
-        return joint[np.ix_(self.order, self.order)]
+        return np.linalg.matrix_power(joint[np.ix_(self.order, self.order)], self.scenario.observe.every)
 
     def guess(self) -> Floats | None:
         """The mean of the random matrices, or None where a matrix is given and there is nothing to guess."""
-        chains = [process for process in self.scenario.drivers("sentiment")[0] if isinstance(process, Chain)]
+        processes = self.scenario.drivers(self.scenario.recover)[0]
+        chains = [process for process in processes if isinstance(process, Chain)]
         random = [expected_matrix(chain) for chain in chains if not isinstance(chain, GivenChain)]
         return self.transition(random) if len(random) == len(chains) else None
+
+
+def _common_value(scenario: Scenario, values: Floats) -> Floats:
+    """For (..., groups) values of the recovered quantity, the one value that would act as they do."""
+    sizes = scenario.market.group_sizes
+    if scenario.recover == "participation":
+        return np.average(values, axis=-1, weights=sizes)
+    activity, active = scenario.drivers("participation")
+    # The floor ranks the states even where nobody trades.
+    weights = np.maximum([_typical(activity[i]) for i in active], 1e-12) * sizes
+    if scenario.recover == "volatility":
+        return np.sqrt(np.average(values**2, axis=-1, weights=weights))
+    return np.log(equilibrium_price(values, weights, 1.0))
 
 
 def _values(processes: list[Process], phase: tuple[float, ...], levels: list[float]) -> list[float]:
