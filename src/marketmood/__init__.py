@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from marketmood.core.errors import InputError
     from marketmood.core.observations import Observations
     from marketmood.market.equilibrium import equilibrium_price
+    from marketmood.market.presets import preset
     from marketmood.market.simulation import simulate
     from marketmood.prices.reading import read_prices
     from marketmood.regimes.history.finding import find_regimes
@@ -29,6 +30,7 @@ _HOMES = {
     "fit": "regimes.model",
     "forecast": "returns.forecasting",
     "load": "regimes.model",
+    "preset": "market.presets",
     "read_prices": "prices.reading",
     "simulate": "market.simulation",
     "simulate_herding": "returns.herding.simulation",
@@ -47,6 +49,7 @@ __all__ = [
     "fit",
     "forecast",
     "load",
+    "preset",
     "read_prices",
     "simulate",
     "simulate_herding",

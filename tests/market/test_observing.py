@@ -57,7 +57,7 @@ def test_own_keys_override_a_preset():
     replaced = Scenario.parse({"preset": "lifelike", "market": {"volatility": {"mean": 0.01}}})
     assert replaced.market.volatility.mean == 0.01
     assert Scenario.parse(mm.preset("paper")) == Scenario.parse({})
-    with pytest.raises(mm.InputError, match="preset: .* did you mean 'lifelike'"):
+    with pytest.raises(mm.InputError, match=r"preset: .* did you mean 'lifelike'"):
         Scenario.parse({"preset": "lifelik"})
 
 

@@ -144,7 +144,7 @@ class Scenario(Settings):
 
     @property
     def states(self) -> int:
-        """A state is a combination of the values of the recovered quantity's chains and piecewise processes."""
+        """Combinations of the values of the recovered quantity's chains and piecewise processes."""
         chains = [process for process in self.drivers(self.recover)[0] if isinstance(process, Chain)]
         return len(set(self.phases().values())) * prod(len(chain.levels) for chain in chains)
 
