@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from marketmood.core.arrays import Floats, Ints
-from marketmood.report.style import INK, VERMILION, WIDTH, house_style
+from marketmood.report.layout import add_legend, name_rows, narrow, new_figure
+from marketmood.report.style import INK, VERMILION, house_style
 
 _BULL_TO_BEAR = LinearSegmentedColormap.from_list("mood", ["#7DB9E0", "#F1F1F1", "#F2BE6E"])
 _PALENESS = 0.7  # behind the prices, which must stand out
@@ -26,16 +27,18 @@ def run_figure(
     paths: dict[str, Ints] | None = None,
 ) -> Figure:
     paths = paths or {}
-    strips = 0.2 * (len(paths) + 1) if paths else 0
-    figure = Figure(figsize=(WIDTH, 3 + strips))
-    rows = figure.subplots(
-        1 + bool(paths), sharex=True, squeeze=False, height_ratios=[2.3, strips][: 1 + bool(paths)]
-    )
+    heights = [
+        1.4 if narrow() else 2.3,
+        *([(0.28 if narrow() else 0.25) * (len(paths) + 1)] if paths else []),
+    ]
+    figure = new_figure(0.45 + sum(heights))
+    rows = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)
     top = rows[0, 0]
     colours = _BULL_TO_BEAR(np.linspace(0, 1, len(levels)) if len(levels) > 1 else [0.5])
     steps = np.arange(0, len(prices), -(-len(prices) // _MOST_POINTS))
 
-    sns.lineplot(x=steps, y=prices[steps], ax=top, estimator=None, color=INK, linewidth=0.7, label="Price")
+    thickness = 0.45 if narrow() else 0.7
+    sns.lineplot(x=steps, y=prices[steps], ax=top, estimator=None, color=INK, lw=thickness, label="Price")
     if equilibrium is not None:
         top.plot(steps, equilibrium[steps], color=VERMILION, linestyle="--", label="Equilibrium")
     if test_from is not None and test_from < len(prices):
@@ -50,8 +53,7 @@ def run_figure(
         named = {"truth": states, **paths}
         for row, path in enumerate(named.values()):
             _shade(below, path[steps], colours, len(prices), (row - 0.42, row + 0.42))
-        below.set(ylim=(len(named) - 0.5, -0.5))
-        below.set_yticks(range(len(named)), list(named))
+        name_rows(below, list(named))
         below.tick_params(axis="y", length=0)
         below.spines["left"].set_visible(False)
     rows[-1, 0].set_xlabel("Step")
@@ -65,9 +67,7 @@ def run_figure(
         Patch(facecolor=colour, edgecolor="#BBBBBB", linewidth=0.5, label=label)
         for colour, label in zip(colours, labels, strict=True)
     ]
-    figure.legend(
-        handles=[*lines, *shades], loc="outside upper center", ncols=min(6, len(lines) + len(shades))
-    )
+    add_legend(figure, [*lines, *shades])
     return figure
 
 

@@ -1,1 +1,1 @@
-"""The page template and the figure style."""
+"""The page template, the figure style and LaTeX tables."""

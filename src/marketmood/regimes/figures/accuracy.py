@@ -7,7 +7,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from marketmood.report.style import BLUE, GREY, INK, SKY, VERMILION, WIDTH, house_style
+from marketmood.report.layout import label_panels, name_rows, narrow, new_panels
+from marketmood.report.style import BLUE, GREY, INK, SKY, SMALL, VERMILION, house_style
 
 ACCURACY = "Share of states recovered"
 _MOST_DOTS = 300
@@ -22,8 +23,8 @@ class Histogram(NamedTuple):
 
 @house_style()
 def histogram_figure(panels: list[Histogram], chance: float) -> Figure:
-    figure = Figure(figsize=(WIDTH, 3))
-    for axes, panel in zip(figure.subplots(1, len(panels), sharey=True), panels, strict=True):
+    figure, grid = new_panels(len(panels), 3, 1.8 if narrow() else 2.6, sharey=True)
+    for axes, panel in zip(grid, panels, strict=True):
         sns.histplot(x=panel.scores.dropna(), bins=20, binrange=(0, 1), ax=axes, color=SKY, edgecolor="white")
         axes.axvline(panel.mean, color=BLUE, linewidth=1.6, label=f"Our mean {panel.mean:.2f}")
         if panel.papers_mean is not None:
@@ -31,17 +32,20 @@ def histogram_figure(panels: list[Histogram], chance: float) -> Figure:
                 panel.papers_mean, color=VERMILION, linestyle="--", label=f"Paper {panel.papers_mean:.2f}"
             )
         axes.axvline(chance, color=INK, linestyle=":", label=f"Chance {chance:.2f}")
-        axes.set(xlim=(0, 1), xlabel=ACCURACY, ylabel="Replicates")
+        axes.set_xlim(0, 1)
         axes.set_title(panel.title, pad=20)
-        axes.yaxis.get_major_locator().set_params(integer=True)
+        axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         axes.legend(
             loc="lower center",
-            bbox_to_anchor=(0.5, 0.98),
+            bbox_to_anchor=(0.5, 1),
             ncols=3,
-            fontsize=7.5,
-            columnspacing=1,
-            handlelength=1.5,
-        )
+            fontsize=SMALL,
+            borderpad=0,
+            columnspacing=0.8,
+            handlelength=1.4,
+            handletextpad=0.4,
+        ).set_in_layout(False)
+    label_panels(grid, ACCURACY, "Replicates")
     return figure
 
 
@@ -68,8 +72,8 @@ def comparison_figure(scores: pd.DataFrame, board: pd.DataFrame, chance: float) 
     methods = shown.sort_values(["mode", "accuracy"], ascending=[True, False]).drop_duplicates("method")
     row_of = {method: row for row, method in enumerate(methods["method"])}
     blocks = shown.groupby(["split", "mode"])
-    figure = Figure(figsize=(WIDTH, 1.1 + 0.4 * len(methods)))
-    grid = figure.subplots(1, len(blocks), sharey=True, squeeze=False)[0]
+    row_height = 0.28 if narrow() else 0.4
+    figure, grid = new_panels(len(blocks), 3, 0.7 + row_height * len(methods), sharey=True)
     for axes, ((split, mode), block) in zip(grid, blocks, strict=True):
         dots = scores[
             (scores["split"] == split) & (scores["mode"] == mode) & (scores["replicate"] < _MOST_DOTS)
@@ -88,24 +92,25 @@ def comparison_figure(scores: pd.DataFrame, board: pd.DataFrame, chance: float) 
         }
         for row, note in notes.items():
             axes.annotate(
-                note, (1, row), (6, 0), textcoords="offset points", va="center", annotation_clip=False
+                note,
+                (1, row),
+                (6, 0),
+                textcoords="offset points",
+                va="center",
+                fontsize=SMALL if "\n" in note or narrow() else None,
+                annotation_clip=False,
             )
         axes.axvline(chance, color=GREY, linestyle=":")
         axes.annotate(
             "chance",
-            (chance, -0.55),
+            (chance, -0.65),
             (2, 0),
             textcoords="offset points",
             color=GREY,
-            fontsize=7.5,
+            fontsize=SMALL,
             va="center",
         )
-        axes.set(
-            xlim=(0, 1),
-            ylim=(len(methods) - 0.5, -0.75),
-            xlabel=ACCURACY,
-            ylabel="",
-            title=panel_title(split, mode),
-        )
-        axes.set_yticks(range(len(methods)), methods["label"])
+        name_rows(axes, list(methods["label"]))
+        axes.set(xlim=(0, 1), ylim=(len(methods) - 0.5, -0.9), title=panel_title(split, mode))
+    label_panels(grid, ACCURACY, "")
     return figure

@@ -7,7 +7,8 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from marketmood.regimes.figures.accuracy import ACCURACY, panel_title, reported
-from marketmood.report.style import GREY, PALETTE, WIDTH, house_style, plain_ticks
+from marketmood.report.layout import add_legend, label_panels, narrow, new_panels, width
+from marketmood.report.style import GREY, PALETTE, SMALL, house_style, plain_ticks
 
 _MOST_TICKS = 9
 
@@ -20,8 +21,7 @@ def line_figure(board: pd.DataFrame, key: str, chance: float | None) -> Figure:
     shown["x"] = shown[key] if numeric else shown[key].astype(str)
     styles = dict(zip(sorted(set(shown["label"])), zip(cycle(PALETTE), cycle("os^Dv<>P")), strict=False))
     blocks = shown.groupby(["split", "mode"])
-    figure = Figure(figsize=(WIDTH if len(blocks) > 1 else WIDTH * 0.65, 3.1))
-    grid = figure.subplots(1, len(blocks), sharey=True, squeeze=False)[0]
+    figure, grid = new_panels(len(blocks), 3, 1.9 if narrow() else 2.5, sharey=True)
     for axes, ((split, mode), block) in zip(grid, blocks, strict=True):
         for label, own in block.groupby("label"):
             colour, marker = styles[label]
@@ -34,47 +34,57 @@ def line_figure(board: pd.DataFrame, key: str, chance: float | None) -> Figure:
             plain_ticks(axes.xaxis)
             if len(values) <= _MOST_TICKS:
                 axes.set_xticks(values)
-        axes.set(xlabel=key, title=panel_title(split, mode))
+        if not numeric and max(map(len, shown["x"])) * len(values) > 30:
+            axes.tick_params(axis="x", rotation=90)
+        axes.set_title(panel_title(split, mode))
         axes.grid(axis="y", color="#E6E6E6")
         axes.set_axisbelow(True)
-    grid[0].set(ylabel=ACCURACY, ylim=(max(0, grid[0].get_ylim()[0]), min(1.005, grid[0].get_ylim()[1])))
-    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    grid[0].set_ylim(max(0, grid[0].get_ylim()[0]), min(1.005, grid[0].get_ylim()[1]))
+    label_panels(grid, key, ACCURACY)
+    named = {line.get_label(): line for axes in grid for line in axes.get_legend_handles_labels()[0]}
+    add_legend(figure, list(named.values()))
     return figure
 
 
 @house_style()
 def heatmap_figure(board: pd.DataFrame, keys: list[str]) -> Figure:
     shown = reported(board)
-    labels, blocks = sorted(set(shown["label"])), sorted(set(zip(shown["split"], shown["mode"], strict=True)))
     rows, columns = (shown[key].drop_duplicates() for key in keys)
-    figure = Figure(figsize=(WIDTH if len(blocks) > 1 else WIDTH * 0.6, 0.2 + 2.5 * len(labels)))
-    grid = figure.subplots(len(labels), len(blocks), squeeze=False)
-    for label, row in zip(labels, grid, strict=True):
-        for (split, mode), axes in zip(blocks, row, strict=True):
-            own = shown[(shown["label"] == label) & (shown["split"] == split) & (shown["mode"] == mode)]
-            if own["accuracy"].isna().all():
-                axes.set_axis_off()
-                continue
-            cells = own.pivot(index=keys[0], columns=keys[1], values="accuracy").reindex(
-                index=rows[::-1], columns=columns
-            )
-            cells = cells.rename(index=_tick, columns=_tick)
-            annotate = max(cells.shape) <= _MOST_TICKS
-            sns.heatmap(
-                cells,
-                ax=axes,
-                vmin=0,
-                vmax=1,
-                cmap="viridis",
-                cbar=False,
-                annot=annotate,
-                fmt=".2f",
-                annot_kws={"size": 7.5},
-            )
-            axes.set_title(f"{label}: {panel_title(split, mode).lower()}")
-            axes.tick_params(axis="y", rotation=0)
-    if drawn := [axes for axes in grid.ravel() if axes.collections]:
-        figure.colorbar(drawn[0].collections[0], ax=grid, label=ACCURACY, shrink=min(1, 1.5 / len(labels)))
+    scored = shown.groupby(["label", "split", "mode"]).filter(lambda own: own["accuracy"].notna().any())
+    blocks = scored.groupby(["label", "split", "mode"])
+    figure, grid = new_panels(max(1, len(blocks)), 3, 1.9 if narrow() else 2.4)
+    if not len(blocks):
+        grid[0].set_axis_off()
+        grid[0].set_title("Every fit failed")
+        return figure
+    # A number needs about a third of an inch.
+    annotate = len(rows) <= _MOST_TICKS and len(columns) <= (min(width(), 3.5) - 0.8) / 0.36
+    for axes, ((label, split, mode), own) in zip(grid, blocks, strict=True):
+        cells = own.pivot(index=keys[0], columns=keys[1], values="accuracy")
+        sns.heatmap(
+            cells.reindex(index=rows[::-1], columns=columns).rename(index=_tick, columns=_tick),
+            ax=axes,
+            vmin=0,
+            vmax=1,
+            cmap="viridis",
+            cbar=False,
+            annot=annotate,
+            fmt=".2f",
+            annot_kws={"size": SMALL},
+        )
+        axes.set_title(f"{label}: {panel_title(split, mode).lower()}")
+        axes.tick_params(axis="y", rotation=0)
+    label_panels(grid, keys[1], keys[0])
+    figure.colorbar(
+        grid[0].collections[0],
+        ax=grid,
+        label=ACCURACY,
+        location="top",
+        shrink=0.7,
+        aspect=35,
+        pad=0.1 / figure.get_figheight(),
+    )
+    figure.set_figheight(figure.get_figheight() + 0.4)
     return figure
 
 

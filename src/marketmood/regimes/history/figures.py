@@ -13,7 +13,8 @@ from matplotlib.ticker import LogLocator
 
 from marketmood.core.arrays import Floats, Ints
 from marketmood.regimes.history.names import ALL_NAMES, NO_REGIMES, column_of
-from marketmood.report.style import INK, WIDTH, house_style, plain_ticks, time_axis
+from marketmood.report.layout import add_legend, narrow, new_figure
+from marketmood.report.style import INK, house_style, plain_ticks, time_axis
 
 _COLUMNS = 1_500  # longer series are drawn in this many slices, about one per pixel
 # ColorBrewer's RdYlBu and PRGn, which colour-blind readers can put in order.
@@ -35,7 +36,7 @@ _COLOURS = {
 @house_style()
 def regime_plot(table: pd.DataFrame, title: str) -> Figure:
     """`table` is a history or a hindsight table: when, price, regime, and a probability per regime."""
-    figure = Figure(figsize=(1.2 * WIDTH, 4.6))
+    figure = new_figure(3 if narrow() else 3.9)
     top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1.1])
     times, firsts = _times(table), np.arange(0, len(table), -(-len(table) // _COLUMNS))
     edges, sizes = np.append(times[firsts], times[-1]), np.diff(firsts, append=len(table))
@@ -54,7 +55,7 @@ def regime_plot(table: pd.DataFrame, title: str) -> Figure:
             edges, [np.append(each, each[-1]) for each in means], colors=colours, step="post", lw=0
         )
         patches = [Patch(color=colour, label=name) for name, colour in zip(names, colours, strict=True)]
-        figure.legend(handles=patches, loc="outside lower center", ncols=min(len(names), 6))
+        add_legend(figure, patches, "lower")
     top.set_title(title, loc="left")
     time_axis(bottom, pd.Index(table.iloc[:, 0]))
     bottom.set(ylabel="Probability", ylim=(0, 1), xlim=(times[0], times[-1]))

@@ -10,13 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from marketmood.core.arrays import Floats
-from marketmood.report.style import BLUE, GREY, INK, PALETTE, WIDTH, house_style, plain_ticks, time_axis
+from marketmood.report.layout import add_legend, narrow, new_figure
+from marketmood.report.style import BLUE, GREY, INK, PALETTE, house_style, plain_ticks, time_axis
 from marketmood.returns.figures.record import MAX_POINTS
 
 
 @house_style()
 def split_figure(returns: pd.Series, test_steps: int, title: str) -> Figure:
-    figure = Figure(figsize=(WIDTH, 2.7))
+    figure = new_figure(2 if narrow() else 2.7)
     axes = figure.subplots()
     _returns(axes, returns, BLUE)
     _mark_split([axes], returns.index, test_steps)
@@ -27,13 +28,16 @@ def split_figure(returns: pd.Series, test_steps: int, title: str) -> Figure:
 
 @house_style()
 def density_figure(densities: pd.DataFrame, labels: Mapping[str, str], title: str) -> Figure:
-    """A column for each `step`, and a curve for each `model` in `labels`."""
-    figure = Figure(figsize=(WIDTH, 4.4))
-    figure.suptitle(title if len(densities) else f"{title}: no forecast to show", fontsize=9.5)
+    """A pair of panels for each `step`, and a curve for each `model` in `labels`."""
+    by_step = densities.groupby("step")
+    figure = new_figure(0.5 + 1.25 * by_step.ngroups if narrow() else 4)
+    figure.suptitle(title if len(densities) else f"{title}: no forecast to show")
     if densities.empty:
         return figure
-    by_step = densities.groupby("step")
-    panels = figure.subplots(2, by_step.ngroups, sharex=True, sharey="row", squeeze=False)
+    if narrow():
+        panels = figure.subplots(by_step.ngroups, 2, sharex=True, sharey="col", squeeze=False).T
+    else:
+        panels = figure.subplots(2, by_step.ngroups, sharex=True, sharey="row", squeeze=False)
     for column, (step, curves) in zip(panels.T, by_step, strict=True):
         for axes in column:
             styles = zip(labels.items(), cycle(PALETTE[:-1]), cycle(["-", "--", "-.", ":"]))
@@ -43,19 +47,24 @@ def density_figure(densities: pd.DataFrame, labels: Mapping[str, str], title: st
             axes.axvline(curves["seen"].iloc[0], color=GREY, linewidth=0.8, label="Observed")
             axes.margins(x=0)
         column[0].set_title(f"Test step {step:,}")
-        column[1].set_xlabel("Log return (%)")
+        column[0].set_ylabel("Density")
+        column[1].set_ylabel("Density, log scale")
     peak = densities["density"].max()
-    panels[0, 0].set(ylabel="Density", ylim=(0, 1.05 * peak))
-    panels[1, 0].set(ylabel="Density, log scale", yscale="log", ylim=(1e-4 * peak, 1.5 * peak))
+    panels[0, 0].set_ylim(0, 1.05 * peak)
+    panels[1, 0].set(yscale="log", ylim=(1e-4 * peak, 1.5 * peak))
     plain_ticks(panels[1, 0].yaxis)
-    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    for axes in panels.flat:
+        axes.set_xlabel("Log return (%)" if axes.get_subplotspec().is_last_row() else "")
+        if not narrow():
+            axes.label_outer()
+    add_legend(figure, side="lower")
     return figure
 
 
 @house_style()
 def buyers_figure(returns: pd.Series, shares: Mapping[str, Floats], test_steps: int, title: str) -> Figure:
     """The returns, and below them a panel for each model's label."""
-    figure = Figure(figsize=(WIDTH, 1.9 + 1.2 * len(shares)))
+    figure = new_figure(1.5 + len(shares) if narrow() else 1.9 + 1.2 * len(shares))
     panels = figure.subplots(1 + len(shares), sharex=True, squeeze=False)[:, 0]
     _returns(panels[0], returns, GREY)
     panels[0].set_title(title, loc="left")

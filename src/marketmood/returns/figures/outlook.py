@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from marketmood.report.style import BLUE, INK, WIDTH, house_style
+from marketmood.report.layout import add_legend, label_panels, narrow, new_figure, new_panels
+from marketmood.report.style import BLUE, INK, house_style
 from marketmood.returns.figures.record import model_styles
 from marketmood.returns.scoring.record import label_of
 
@@ -18,20 +19,14 @@ _BANDS = {(0.01, 0.99): "#D3E6F1", (0.05, 0.95): "#A1CBE3", (0.25, 0.75): "#61A8
 def outlook_densities(densities: pd.DataFrame, models: Sequence[str]) -> Figure:
     """One panel per horizon."""
     by_horizon = densities.groupby("horizon")
-    columns = 2 if by_horizon.ngroups == 4 else min(by_horizon.ngroups, 3)
-    rows = -(-by_horizon.ngroups // columns)
-    figure = Figure(figsize=(WIDTH, 0.5 + 2.2 * rows))
-    panels = figure.subplots(rows, columns, squeeze=False).ravel()
-    for axes, (horizon, curves) in zip(panels, by_horizon, strict=False):
+    figure, panels = new_panels(by_horizon.ngroups, 2.2, 1.4 if narrow() else 2.1)
+    for axes, (horizon, curves) in zip(panels, by_horizon, strict=True):
         for model, style in model_styles(models).items():
             curve = curves[curves["model"] == model]
             axes.plot(curve["return"], curve["density"], label=label_of(model), **style)
-        axes.set(title=steps_ahead(horizon), xlabel="Log return (%)", ylim=(0, None))
-    for axes in panels[::columns]:
-        axes.set_ylabel("Density")
-    for axes in panels[by_horizon.ngroups :]:
-        axes.remove()
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
+        axes.set(title=steps_ahead(horizon), ylim=(0, None))
+    label_panels(panels, "Log return (%)", "Density")
+    add_legend(figure)
     return figure
 
 
@@ -42,7 +37,7 @@ def outlook_fan(prices: pd.Series, quantiles: pd.DataFrame, model: str) -> Figur
     recent = prices.to_numpy()[-max(3 * fan.index.max(), 30) :]
     fan.loc[0] = recent[-1]
     fan = fan.sort_index()
-    figure = Figure(figsize=(WIDTH, 2.9))
+    figure = new_figure(2.1 if narrow() else 2.7)
     axes = figure.subplots()
     axes.plot(np.arange(1 - len(recent), 1), recent, color=INK, label="Price")
     axes.plot(fan.index, fan[0.5], color=BLUE, label="Median")
@@ -52,7 +47,7 @@ def outlook_fan(prices: pd.Series, quantiles: pd.DataFrame, model: str) -> Figur
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.margins(x=0.01)
-    figure.legend(loc="outside lower center", ncols=5)
+    add_legend(figure, side="lower")
     return figure
 
 

@@ -9,17 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from marketmood.report.style import (
-    BLUE,
-    GREY,
-    INK,
-    ORANGE,
-    PALETTE,
-    VERMILION,
-    WIDTH,
-    house_style,
-    time_axis,
-)
+from marketmood.report.layout import add_legend, name_rows, narrow, new_figure, new_panels
+from marketmood.report.style import BLUE, GREY, INK, ORANGE, PALETTE, VERMILION, house_style, time_axis
 from marketmood.returns.catalog import FORECASTERS
 from marketmood.returns.scoring.record import RISK_LEVELS, label_of
 
@@ -29,25 +20,24 @@ MAX_POINTS = 2_000  # about one for each pixel
 @house_style()
 def score_comparison(scores: pd.DataFrame) -> Figure:
     """Each model's gain in log density over the reference, with its 95% interval."""
-    figure = Figure(figsize=(WIDTH, 1.2 + 0.25 * len(scores)))
+    figure = new_figure(0.9 + 0.25 * len(scores))
     axes = figure.subplots()
     axes.axvline(0, color=INK, linewidth=0.7)
     for is_baseline, rows in scores.reset_index(drop=True).groupby("is_baseline"):
         colour, marker, label = (GREY, "s", "Baseline") if is_baseline else (BLUE, "o", "Challenger")
         axes.hlines(rows.index, rows["low"], rows["high"], color=colour, linewidth=1.6)
         axes.plot(rows["gain"], rows.index, marker, color=colour, markersize=5, label=label)
-    axes.set_yticks(range(len(scores)), [label_of(model) for model in scores["model"]])
-    axes.set_ylim(len(scores) - 0.5, -0.5)
+    name_rows(axes, [label_of(model) for model in scores["model"]])
     reference = label_of(scores["reference"].iloc[0])
     axes.set_xlabel(f"Held-out log density per step, minus that of {reference} (higher is better)")
-    figure.legend(loc="outside upper center", ncols=2)
+    add_legend(figure)
     return figure
 
 
 @house_style()
 def running_gain(running: pd.DataFrame, models: Sequence[str]) -> Figure:
     """When each of `models` gained on the reference, and when it lost."""
-    figure = Figure(figsize=(WIDTH, 2.8))
+    figure = new_figure(2.1 if narrow() else 2.6)
     axes = figure.subplots()
     axes.axhline(0, color=INK, linewidth=0.7)
     places = _place_in_time(axes, pd.Index(running["time"][running["model"] == running["model"].iloc[0]]))
@@ -55,7 +45,7 @@ def running_gain(running: pd.DataFrame, models: Sequence[str]) -> Figure:
         rows = running[running["model"] == model]
         axes.plot(places, rows["total_gain"], label=label_of(model), **style)
     axes.set_ylabel(f"Total log density minus\nthat of {label_of(running['reference'].iloc[0])}")
-    figure.legend(loc="outside upper center", ncols=min(len(models), 4))
+    add_legend(figure)
     return figure
 
 
@@ -63,26 +53,21 @@ def running_gain(running: pd.DataFrame, models: Sequence[str]) -> Figure:
 def calibration_plot(calibration: pd.DataFrame) -> Figure:
     """Histograms of where the returns fell in their forecasts. A calibrated model's is flat."""
     by_model = calibration.groupby("model", sort=False)
-    columns = min(by_model.ngroups, 4 if by_model.ngroups in (4, 7, 8) or by_model.ngroups > 9 else 3)
-    rows = -(-by_model.ngroups // columns)
-    figure = Figure(figsize=(WIDTH, 0.6 + 1.3 * rows))
-    panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
-    for axes, (model, bins) in zip(panels, by_model, strict=False):
+    figure, panels = new_panels(by_model.ngroups, 1.5, 1 if narrow() else 1.35, sharey=True)
+    for axes, (model, bins) in zip(panels, by_model, strict=True):
         axes.stairs(bins["density"], [*bins["pit_from"], 1], fill=True, color=BLUE, alpha=0.55)
         axes.hlines(bins[["band_low", "band_high"]].iloc[0], 0, 1, INK, "dashed", linewidth=0.7)
         axes.set(title=label_of(str(model)), xlim=(0, 1))
         axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
-    for axes in panels[by_model.ngroups :]:
-        axes.remove()
-    figure.supxlabel("Forecast probability of a return below the one that came", fontsize=9)
-    figure.supylabel("Density", fontsize=9)
+    figure.supxlabel("Forecast probability of a return below the one that came")
+    figure.supylabel("Density")
     return figure
 
 
 @house_style()
 def value_at_risk_plot(held_out: pd.DataFrame, model: str) -> Figure:
     """One model's latest held-out returns, with the quantiles that it forecast and their breaches."""
-    figure = Figure(figsize=(WIDTH, 3.0))
+    figure = new_figure(2.1 if narrow() else 2.8)
     axes = figure.subplots()
     shown = held_out.tail(MAX_POINTS)
     places, returns = _place_in_time(axes, shown.index), shown["return"].to_numpy()
@@ -93,7 +78,7 @@ def value_at_risk_plot(held_out: pd.DataFrame, model: str) -> Figure:
     axes.plot(places[breached], returns[breached], "v", color=VERMILION, markersize=4, label="Breach at 1%")
     part = f": the last {len(shown):,} of {len(held_out):,} steps" if len(shown) < len(held_out) else ""
     axes.set(ylabel="Log return (%)", title=label_of(model) + part)
-    figure.legend(loc="outside lower center", ncols=4)
+    add_legend(figure, side="lower")
     return figure
 
 
@@ -115,6 +100,6 @@ def _place_in_time(axes: Axes, index: pd.Index) -> pd.Index:
     if not isinstance(index, pd.DatetimeIndex) or index.diff().max() < (index[-1] - index[0]) / 20:
         return index
     # Nights and weekends would take up most of the axis, so the steps are spaced evenly.
-    ticks = np.unique(np.linspace(0, len(index) - 1, 6).astype(int))
+    ticks = np.unique(np.linspace(0, len(index) - 1, 3 if narrow() else 6).astype(int))
     axes.set_xticks(ticks, index[ticks].strftime("%Y-%m-%d" if index.is_normalized else "%Y-%m-%d\n%H:%M"))
     return pd.RangeIndex(len(index))
