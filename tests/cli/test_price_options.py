@@ -46,7 +46,7 @@ def test_each_series_keeps_its_own_default_folder(source):
 def test_a_rerun_leaves_no_old_result_and_spares_other_files(source):
     folder = source(out="out").write("regimes", {"old.csv": "1", "both.csv": "1", "model.zip": "1"})
     (folder / "mine.txt").write_text("mine")
-    source("b/other.csv", out="out").write("regimes", {"both.csv": "2"}, keep=[folder / "model.zip"])
+    source(out="out").write("regimes", {"both.csv": "2"}, keep=[folder / "model.zip"])
     assert contents(folder) == {"both.csv": "2", "mine.txt": "mine", "model.zip": "1"}
 
 

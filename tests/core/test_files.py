@@ -1,15 +1,19 @@
 import pandas as pd
 import pytest
 
-from marketmood.core.files import whole_file
+from marketmood.core.files import write_whole
 from marketmood.core.tables import csv_bytes
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
     (tmp_path / "a").write_text("old")
-    with pytest.raises(OSError, match="full"), whole_file(tmp_path / "a") as file:
+
+    def write(file):
         file.write(b"half")
         raise OSError("full")
+
+    with pytest.raises(OSError, match="full"):
+        write_whole(tmp_path / "a", write)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

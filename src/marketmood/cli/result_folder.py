@@ -1,15 +1,16 @@
-"""Writing a command's results without touching any file that it did not write."""
+"""Which folder a command's results go to. A folder holds the results of one series."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import click
 
 from marketmood.core.errors import InputError
-from marketmood.core.files import write_whole
+from marketmood.core.folder import Receipt, replace_files
 
 
 class Series(NamedTuple):
@@ -20,40 +21,35 @@ class Series(NamedTuple):
     symbol: str | None = None
     sheet: str | None = None
 
-    def identity(self) -> list[str | None]:
-        return [str(self.path.resolve()), self.column, self.symbol, self.sheet]
+    def identity(self, folder: Path) -> list[str | None]:
+        """The file is named twice, so that it is still known when it moves together with the folder."""
+        return [str(self.path.resolve()), *self[1:], os.path.relpath(self.path.resolve(), folder.resolve())]
 
-
-def _default_folder(command: str, series: Series) -> Path:
-    """A folder named after the series that holds no other series' results."""
-    parts = filter(None, [series.path.stem, series.symbol, series.column, command])
-    name = "-".join(re.sub(r"[^\w.]+", "_", part).strip("._")[:40] or "prices" for part in parts)
-    folders = (Path(name if number == 1 else f"{name}-{number}") for number in count(1))
-    return next(
-        folder
-        for folder in folders
-        if not folder.exists() or _record(folder, command).get("series") == series.identity()
-    )
+    def made(self, receipt: Receipt, folder: Path) -> bool:
+        stored, own = receipt.about, self.identity(folder)
+        return isinstance(stored, list) and (stored[:4] == own[:4] or stored[1:] == own[1:])
 
 
 def check_folder(
     command: str, series: Series, out: Path | None, names: Iterable[str], keep: Sequence[Path] = ()
 ) -> Path:
-    """The folder for the results, if files of these names can go there.
-
-    Only files that the command wrote before may be replaced, and never the price file or those in `keep`,
-    the run's other inputs.
-    """
-    folder = out or _default_folder(command, series)
+    """The folder for the results, if files of these names can go there. `keep` are the run's other inputs."""
+    folder = out.expanduser() if out else _default_folder(command, series)
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(f"{nearest} is no folder that can be written to; choose another --out")
-    recorded = _record(folder, command).get("files", [])
-    for name in sorted(names):
-        is_input = _is_one_of(folder / name, [series.path, *keep])
-        if is_input or (os.path.lexists(folder / name) and name not in recorded):
-            what = "an input of this run" if is_input else f"no result of `marketmood {command}`"
-            raise InputError(f"{folder / name} is {what}, and would be replaced; choose another --out")
+    receipt, names = Receipt.read(_receipt(folder, command)), list(names)
+    if inputs := _among(folder, names, [series.path, *keep]):
+        raise InputError(
+            f"{folder / inputs[0]} is an input of this run, and would be replaced; choose another --out"
+        )
+    held = any((folder / name).exists() for name in receipt.files)
+    if held and receipt.about and not series.made(receipt, folder):
+        other = ", ".join(filter(None, receipt.about[:4]))
+        raise InputError(f"{folder} holds the results of another series ({other}); choose another --out")
+    if foreign := receipt.foreign(folder, names):
+        what = f"no result of `marketmood {command}`"
+        raise InputError(f"{foreign[0]} is {what}, and would be replaced; choose another --out")
     return folder
 
 
@@ -64,31 +60,29 @@ def write_results(
     files: Mapping[str, bytes | str],
     keep: Sequence[Path] = (),
 ) -> Path:
-    """Replace the command's earlier results with `files`, and return the folder."""
+    """Replace the command's earlier results with `files`, apart from those in `keep`. Returns the folder."""
     folder = check_folder(command, series, out, files, keep)
-    recorded = _record(folder, command).get("files", [])
-    earlier = [path for path in folder.glob("*") if path.name in recorded]
-    spared = [path for path in earlier if _is_one_of(path, [series.path, *keep])]
-    # The old results go first, so that a run that is cut short leaves too few files and never a mix.
-    for path in {*earlier} - {*spared}:
-        path.unlink()
-    record = {"series": series.identity(), "files": sorted({*files, *(path.name for path in spared)})}
-    write_whole(_record_path(folder, command), json.dumps(record))
-    for name, content in files.items():
-        write_whole(folder / name, content)
+    receipt = _receipt(folder, command)
+    inputs = _among(folder, Receipt.read(receipt).files, [series.path, *keep])
+    for note in replace_files(folder, receipt, series.identity(folder), files, inputs):
+        click.echo(note, err=True)
     return folder
 
 
-def _is_one_of(path: Path, others: Iterable[Path]) -> bool:
-    return path.exists() and any(map(path.samefile, others))
+def _default_folder(command: str, series: Series) -> Path:
+    parts = filter(None, [series.path.stem, series.symbol, series.column, command])
+    name = "-".join(re.sub(r"[^\w.]+", "_", part).strip("._")[:40] or "prices" for part in parts)
+    folders = (Path(name if number == 1 else f"{name}-{number}") for number in count(1))
+    return next(
+        folder
+        for folder in folders
+        if not folder.exists() or series.made(Receipt.read(_receipt(folder, command)), folder)
+    )
 
 
-def _record_path(folder: Path, command: str) -> Path:
+def _among(folder: Path, names: Iterable[str], paths: Sequence[Path]) -> list[str]:
+    return [name for name in names if (folder / name).exists() and any(map((folder / name).samefile, paths))]
+
+
+def _receipt(folder: Path, command: str) -> Path:
     return folder / f".marketmood-{command}.json"
-
-
-def _record(folder: Path, command: str) -> dict[str, Any]:
-    try:
-        return dict(json.loads(_record_path(folder, command).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}

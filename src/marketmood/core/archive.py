@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from zipfile import ZipFile, ZipInfo
 
-from marketmood.core.files import whole_file
+from marketmood.core.files import write_whole
 
 Contents = dict[str, Any]
 
 
 def write_archive(path: Path, contents: Mapping[str, Any]) -> None:
-    with whole_file(path) as file:
-        _pack(file, contents)
+    write_whole(path, lambda file: _pack(file, contents))
 
 
 def archive_bytes(contents: Mapping[str, Any]) -> bytes:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from marketmood.core.files import file_digest
+
 PACKAGE = Path(__file__).resolve().parents[1]
 
 
@@ -53,11 +55,6 @@ def dependencies(file: Path) -> frozenset[Path]:
                     found.add(path)
                     pending.append(path)
     return frozenset(found)
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def digest(files: Iterable[Path]) -> str:

@@ -6,10 +6,10 @@ import pandas as pd
 
 from marketmood.core.archive import Archive, Contents
 from marketmood.core.arrays import Floats
+from marketmood.core.failures import attempt
 from marketmood.regimes.method import Method
 from marketmood.regimes.model import Model
 from marketmood.regimes.scoring.replicate import Estimate, Truth, modes_of, score_replicate
-from marketmood.stages.attempt import attempt
 from marketmood.stages.job import Job
 
 

@@ -11,7 +11,7 @@ from pyarrow import csv, parquet
 
 from marketmood.core.archive import Archive
 from marketmood.core.errors import InputError, suggest
-from marketmood.core.files import whole_file
+from marketmood.core.files import write_whole
 from marketmood.pipeline.folder import WORK, Manifest
 
 _WRITERS = {".csv": csv.CSVWriter, ".parquet": parquet.ParquetWriter}
@@ -31,10 +31,15 @@ def export_runs(folder: Path, experiment: str, file: Path, only: int | None) -> 
 
     tables, rows = _tables(folder / WORK, points, only), 0
     first = next(tables)
-    with whole_file(file) as sink, _WRITERS[file.suffix.lower()](sink, first.schema) as writer:
-        for table in chain([first], tables):
-            writer.write_table(table)
-            rows += len(table)
+
+    def write(sink: Any) -> None:
+        nonlocal rows
+        with _WRITERS[file.suffix.lower()](sink, first.schema) as writer:
+            for table in chain([first], tables):
+                writer.write_table(table)
+                rows += len(table)
+
+    write_whole(file, write)
     return rows
 
 

@@ -3,10 +3,10 @@
 from functools import partial
 
 from marketmood.core.archive import Archive, Contents
+from marketmood.core.failures import attempt
 from marketmood.core.seeds import stream
 from marketmood.regimes.method import Sample
 from marketmood.regimes.model import Model, sample_for
-from marketmood.stages.attempt import attempt
 from marketmood.stages.job import Job
 
 

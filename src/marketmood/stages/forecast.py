@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from marketmood.core.archive import Contents
+from marketmood.core.failures import attempt
 from marketmood.core.seeds import stream
 from marketmood.returns.forecasting import Backtest, Forecast
 from marketmood.returns.scoring.outlook import fan_horizons, tabulate_outlooks
-from marketmood.stages.attempt import attempt
 from marketmood.stages.job import Job
 
 DENSITY_POINTS = 601
