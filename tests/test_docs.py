@@ -11,10 +11,10 @@ import pytest
 from marketmood.market.options import Group, Market
 from marketmood.market.process_options import Gaussian, GivenChain, Piecewise, RandomChain
 from marketmood.regimes.catalog import METHODS
+from marketmood.regimes.experiment import Experiment
 from marketmood.returns.catalog import FORECASTERS
+from marketmood.returns.experiment import PriceExperiment
 from marketmood.study.config import Study
-from marketmood.study.experiment import Experiment
-from marketmood.study.price_experiment import PriceExperiment
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("*/README.md"), *ROOT.glob("docs/*.md")])

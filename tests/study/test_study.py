@@ -5,7 +5,7 @@ import yaml
 
 from marketmood.core.errors import InputError
 from marketmood.core.sources import dependencies
-from marketmood.study.experiment import Experiment
+from marketmood.regimes.experiment import Experiment
 from marketmood.study.loading import load_study, parse_study
 from marketmood.study.shipped import shipped_configs
 

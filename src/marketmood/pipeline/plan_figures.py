@@ -6,7 +6,7 @@ The sentiment paper's figures come from the experiments that carry its five name
 from marketmood.market.process_options import RandomChain
 from marketmood.pipeline.plan import Plan
 from marketmood.pipeline.plan_sentiment import STAGES, Planned
-from marketmood.study.experiment import Experiment
+from marketmood.regimes.experiment import Experiment
 
 DRAW = f"{STAGES}.sentiment_figures"
 SECTIONS = f"{STAGES}.sentiment_sections"

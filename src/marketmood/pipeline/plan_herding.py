@@ -6,8 +6,8 @@ from marketmood.pipeline.plan import Needs, Plan
 from marketmood.pipeline.plan_sentiment import STAGES
 from marketmood.pipeline.task import Cost
 from marketmood.returns.catalog import FORECASTERS
+from marketmood.returns.experiment import Network, PriceExperiment, StylisedFacts
 from marketmood.returns.particles.options import HerdingProcess
-from marketmood.study.price_experiment import Network, PriceExperiment, StylisedFacts
 
 DRAW = f"{STAGES}.herding_figures"
 DENSITY_FIGURES = {"paper_arch": "figure2", "paper_arch_sn": "figure3", "paper_arch_sn_beta": "figure4"}

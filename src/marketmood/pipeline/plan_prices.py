@@ -10,8 +10,8 @@ from marketmood.pipeline.plan_herding import plan_facts, plan_network, plan_pape
 from marketmood.pipeline.plan_sentiment import STAGES
 from marketmood.pipeline.task import Cost
 from marketmood.prices.sources import Dataset, File
+from marketmood.returns.experiment import ModelChoice, PriceExperiment
 from marketmood.study.config import STEPS_PER_SHARD, Study
-from marketmood.study.price_experiment import ModelChoice, PriceExperiment
 
 SECTIONS = f"{STAGES}.price_sections"
 RECORD_TABLES = ("scores", "comparisons", "calibration", "coverage", "directions", "fits")

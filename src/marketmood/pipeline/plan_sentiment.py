@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from marketmood.core.registry import Choice
 from marketmood.pipeline.plan import Plan
 from marketmood.pipeline.task import SAME_SHARD, Cost, Task
+from marketmood.regimes.experiment import Experiment
 from marketmood.study.config import Study
-from marketmood.study.experiment import Experiment
 
 STAGES = "marketmood.stages"
 RULES = {"hmm": ("baum_welch", "viterbi"), "neural": ("rnn_train", "rnn_test"), "other": ("fit", "decode")}

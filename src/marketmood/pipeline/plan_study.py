@@ -10,8 +10,8 @@ from marketmood.pipeline.plan_figures import plan_presentation
 from marketmood.pipeline.plan_prices import plan_price_experiments
 from marketmood.pipeline.plan_sentiment import STAGES, plan_experiment
 from marketmood.pipeline.task import Cost, Task
+from marketmood.regimes.experiment import Experiment
 from marketmood.study.config import Study
-from marketmood.study.experiment import Experiment
 
 
 def plan_study(study: Study, folder: Path, environment: str | None = None) -> tuple[Plan, Task]:

@@ -9,12 +9,12 @@ import pandas as pd
 from marketmood.core.archive import Archive, Contents
 from marketmood.core.tables import csv_bytes
 from marketmood.papers.herding_page import likelihood_blocks, seed_troubles
+from marketmood.report.blocks import store_blocks
 from marketmood.report.page import Block, Heading, Text, render_page
 from marketmood.returns import page as report
 from marketmood.returns.scoring.outlook import OutlookTables
 from marketmood.returns.scoring.record import Record
 from marketmood.returns.scoring.verdict import verdict
-from marketmood.stages.blocks import store_blocks
 from marketmood.stages.job import Job
 from marketmood.stages.report import picture
 

@@ -4,8 +4,8 @@ import pandas as pd
 
 from marketmood.core.archive import read_member
 from marketmood.papers.herding_page import facts_table, network_text
+from marketmood.report.blocks import load_blocks
 from marketmood.report.page import Block, Heading, Table
-from marketmood.stages.blocks import load_blocks
 from marketmood.stages.job import Job
 from marketmood.stages.report import picture
 

@@ -3,7 +3,7 @@
 from marketmood.core.archive import Archive, Contents
 from marketmood.regimes.history.page import PAGE, regime_blocks, regime_files
 from marketmood.regimes.history.text import headline
-from marketmood.stages.blocks import store_blocks
+from marketmood.report.blocks import store_blocks
 from marketmood.stages.job import Job
 from marketmood.stages.regimes import stored_regimes
 

@@ -8,8 +8,8 @@ from pydantic import Field, PlainSerializer, PlainValidator, field_validator, mo
 from marketmood.core import limits
 from marketmood.core.names import check_names
 from marketmood.core.settings import KeyProblem, Settings
-from marketmood.study.experiment import Experiment
-from marketmood.study.price_experiment import PriceExperiment
+from marketmood.regimes.experiment import Experiment
+from marketmood.returns.experiment import PriceExperiment
 
 # A shard of long runs shrinks to this many steps, which bounds a job's memory.
 STEPS_PER_SHARD = 2_000_000

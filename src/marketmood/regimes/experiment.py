@@ -7,12 +7,12 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
+from marketmood.core.grid import axis_values, cell, with_values
 from marketmood.core.limits import MAX_GRID_POINTS, MAX_REPLICATES, MIN_PRICES
 from marketmood.core.names import named_entries
 from marketmood.core.settings import KeyedError, KeyProblem
 from marketmood.market.options import Scenario
 from marketmood.regimes.catalog import METHODS
-from marketmood.study.grid import axis_values, cell, with_values
 
 PAPER_TRAIN_SHARE = 0.9
 
