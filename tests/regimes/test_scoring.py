@@ -3,10 +3,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 from sklearn import metrics
 
-from marketmood.core.intervals import mean_intervals
 from marketmood.regimes.scoring import states
 from marketmood.regimes.scoring.summaries import differences
 
@@ -40,17 +38,6 @@ def test_counting_leaves_an_unseen_state_out_of_the_error():
     assert states.matrix_error(np.eye(3), counted) == pytest.approx((2 / 3 + 2) / 6)
 
 
-def test_intervals_agree_with_scipy_and_leave_out_missing_values():
-    values = np.random.default_rng(0).exponential(size=200)
-    lone = np.append(1.0, np.full(199, np.nan))
-    found = mean_intervals(np.column_stack([values, np.where(np.arange(200) < 50, np.nan, values), lone]), 1)
-    for column, sample in enumerate((values, values[50:])):
-        theirs = stats.bootstrap((sample,), np.mean, method="percentile", rng=0).confidence_interval
-        assert found[:, column] == pytest.approx([sample.mean(), *theirs], abs=0.015)
-    assert found[0, 2] == 1
-    assert np.isnan(found[1:, 2]).all()
-
-
 def test_differences_are_paired_and_keep_modes_apart():
     base = np.random.default_rng(0).uniform(0.2, 0.8, 30)
     scores = pd.concat(
@@ -59,6 +46,6 @@ def test_differences_are_paired_and_keep_modes_apart():
         )
         for method, mode, gain in (("a", "causal", 0), ("b", "causal", 0.01), ("a", "hindsight", 0.1))
     )
-    (row,) = differences(scores, 0).to_dict("records")
+    (row,) = differences(scores).to_dict("records")
     assert (row["method"], row["other"], row["mode"], row["pairs"]) == ("b", "a", "causal", 30)
     assert [row["low"], row["difference"], row["high"]] == pytest.approx([0.01] * 3)

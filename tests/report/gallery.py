@@ -7,6 +7,7 @@ import pandas as pd
 
 from marketmood.market.figures import run_figure
 from marketmood.regimes.figures.accuracy import Histogram, comparison_figure, histogram_figure
+from marketmood.regimes.figures.confidence import markets_figure, reliability_figure
 from marketmood.regimes.figures.grids import heatmap_figure, line_figure
 from marketmood.regimes.figures.matrices import matrix_figure
 from marketmood.regimes.history.figures import regime_plot
@@ -45,6 +46,18 @@ def matrix(states):
     entries = table(from_state=range(states), to_state=range(states), replicate=range(20))
     true = np.where(entries["from_state"] == entries["to_state"], 0.95, 0.01) + 0.03 * entries["u"]
     return matrix_figure(entries.assign(true=true, fitted=true + 0.01 * np.sin(entries.index)), "paper_hmm")
+
+
+def reliability():
+    rows = table(
+        method=METHODS, split=["all"], mode=["causal", "hindsight"], confidence=[0.45, 0.7, 0.85, 0.99]
+    )
+    accuracy = rows["confidence"] - 0.1 * rows["method"].map(METHODS.index) * rows["u"]
+    return reliability_figure(
+        rows.assign(
+            accuracy=accuracy, low=accuracy - 0.03, high=accuracy + 0.01, share=rows["confidence"] ** 8
+        )
+    )
 
 
 def regimes():
@@ -110,6 +123,8 @@ GALLERY = {
     "heatmaps": lambda: heatmap_figure(
         board(METHODS[-1:], strength=[0.1, 0.3, 1], agents=[10, 100, 1000, 10_000]), ["strength", "agents"]
     ),
+    "reliability": reliability,
+    "markets": lambda: markets_figure(board(experiment=["lifelike", "stormy", "sparse"]).drop(columns="u")),
     "regimes": regimes,
     "split": lambda: herding.split_figure(RETURNS, 150, "example-prices.csv"),
     "densities": lambda: herding.density_figure(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from marketmood.core.arrays import Floats, Ints
-from marketmood.core.intervals import mean_intervals
+from marketmood.core.intervals import POSITIVE, SHARE, Bounds, mean_interval
 from marketmood.market.equilibrium import equilibrium_price
 
 STATES = 3
@@ -35,6 +35,7 @@ class Number(NamedTuple):
     quantity: str
     paper: float
     ours: pd.Series | float  # a value for each replicate, or an exact one
+    bounds: Bounds = POSITIVE
 
 
 def describe_run(prices: Floats, states: Ints) -> dict[str, float]:
@@ -46,7 +47,7 @@ def describe_run(prices: Floats, states: Ints) -> dict[str, float]:
     return row
 
 
-def paper_table(evidence: dict[str, Evidence], seed: int) -> pd.DataFrame:
+def paper_table(evidence: dict[str, Evidence]) -> pd.DataFrame:
     """`low` and `high` bound our mean; `run_low` and `run_high` hold 95% of single runs."""
     rows = []
     for name, numbers in _NUMBERS.items():
@@ -63,7 +64,7 @@ def paper_table(evidence: dict[str, Evidence], seed: int) -> pd.DataFrame:
             if exact:
                 row |= dict.fromkeys(("ours", "low", "high"), values[0])
             elif len(values):
-                row |= zip(("ours", "low", "high"), mean_intervals(values[:, None], seed)[:, 0], strict=True)
+                row |= zip(("ours", "low", "high"), mean_interval(values, number.bounds), strict=True)
                 row |= zip(("run_low", "run_high"), np.quantile(values, [0.025, 0.975]), strict=True)
             rows.append(row | {"replicates": 0 if exact else len(values)})
     columns = [
@@ -98,7 +99,9 @@ def _two_groups(found: Evidence) -> Iterator[Number]:
             paper,
             ours / found.equilibrium[0],
         )
-    yield Number("section 2", "switches per step (order of magnitude)", 1e-4, found.runs["switch_rate"])
+    yield Number(
+        "section 2", "switches per step (order of magnitude)", 1e-4, found.runs["switch_rate"], SHARE
+    )
 
 
 def _hmm_single(found: Evidence) -> Iterator[Number]:
@@ -106,7 +109,7 @@ def _hmm_single(found: Evidence) -> Iterator[Number]:
     if len(found.levels) == STATES:
         for (i, j), entries in fitted.groupby(["from_state", "to_state"]):
             quantity = f"fitted P({_STATE_NAMES[i]} to {_STATE_NAMES[j]})"
-            yield Number("equation (11)", quantity, _EQUATION_11[i][j], entries["fitted"])
+            yield Number("equation (11)", quantity, _EQUATION_11[i][j], entries["fitted"], SHARE)
     yield from _viterbi(found, "section 3.2", 0.4)
 
 
@@ -126,13 +129,15 @@ def _rnn_single(found: Evidence) -> Iterator[Number]:
 
 def _viterbi(found: Evidence, source: str, paper: float) -> Iterator[Number]:
     scores = viterbi_scores(found.scores)
-    yield Number(source, "Viterbi accuracy, labels as fitted", paper, scores["accuracy_as_fitted"])
-    yield Number(source, "Viterbi accuracy, states ordered by price", paper, scores["accuracy"])
+    yield Number(source, "Viterbi accuracy, labels as fitted", paper, scores["accuracy_as_fitted"], SHARE)
+    yield Number(source, "Viterbi accuracy, states ordered by price", paper, scores["accuracy"], SHARE)
 
 
 def _rnn(found: Evidence, source: str, paper: dict[str, float]) -> Iterator[Number]:
     for split, value in paper.items():
-        yield Number(source, f"RNN accuracy on the {split} part", value, rnn_scores(found.scores, split))
+        yield Number(
+            source, f"RNN accuracy on the {split} part", value, rnn_scores(found.scores, split), SHARE
+        )
 
 
 def viterbi_scores(scores: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """How much of the sentiment the methods recover, over replicates."""
 
+from collections.abc import Iterable
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +10,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from marketmood.report.layout import label_panels, name_rows, narrow, new_panels
-from marketmood.report.style import BLUE, GREY, INK, SKY, SMALL, VERMILION, house_style
+from marketmood.report.style import BLUE, GREY, INK, PALETTE, SKY, SMALL, VERMILION, house_style
 
 ACCURACY = "Share of states recovered"
 _MOST_DOTS = 300
@@ -57,6 +59,12 @@ def reported(board: pd.DataFrame) -> pd.DataFrame:
     shown = shown[~oracle.groupby(shown["mode"]).transform("all") | oracle.all()]
     oracle = oracle[shown.index] & (shown["method"] != "oracle")
     return shown.assign(label=shown["method"].where(~oracle, shown["method"] + " (oracle)"))
+
+
+def method_styles(labels: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """A colour and a marker for each method, so that the figure also reads in black and white."""
+    colours = [*PALETTE[:-1], INK]  # yellow is too faint for a thin line
+    return dict(zip(sorted(set(labels)), zip(cycle(colours), cycle("os^Dv<>P")), strict=False))
 
 
 def panel_title(split: str, mode: str) -> str:

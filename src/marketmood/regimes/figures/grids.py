@@ -1,14 +1,12 @@
 """Accuracy over a grid: lines for one axis, heatmaps for two."""
 
-from itertools import cycle
-
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from marketmood.regimes.figures.accuracy import ACCURACY, panel_title, reported
+from marketmood.regimes.figures.accuracy import ACCURACY, method_styles, panel_title, reported
 from marketmood.report.layout import add_legend, label_panels, narrow, new_panels, width
-from marketmood.report.style import GREY, PALETTE, SMALL, house_style, plain_ticks
+from marketmood.report.style import GREY, SMALL, house_style, plain_ticks
 
 _MOST_TICKS = 9
 
@@ -19,7 +17,7 @@ def line_figure(board: pd.DataFrame, key: str, chance: float | None) -> Figure:
     values = shown[key].drop_duplicates()
     numeric = values.dtype.kind in "if"
     shown["x"] = shown[key] if numeric else shown[key].astype(str)
-    styles = dict(zip(sorted(set(shown["label"])), zip(cycle(PALETTE), cycle("os^Dv<>P")), strict=False))
+    styles = method_styles(shown["label"])
     blocks = shown.groupby(["split", "mode"])
     figure, grid = new_panels(len(blocks), 3, 1.9 if narrow() else 2.5, sharey=True)
     for axes, ((split, mode), block) in zip(grid, blocks, strict=True):

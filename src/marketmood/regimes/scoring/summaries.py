@@ -1,73 +1,102 @@
 """Means over replicates, at one grid point. Splits and modes are never mixed."""
 
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
-from marketmood.core.intervals import mean_intervals
+from marketmood.core.intervals import POSITIVE, SHARE, Bounds, mean_interval
+from marketmood.regimes.scoring.reliability import KEYS, pooled_error
 
-LEADERBOARD_METRICS = ["accuracy", "balanced_accuracy", "log_loss", "delay", "missed_switches"]
-MATRIX_ERRORS = ["matrix_error", "counted_error", "guess_error"]
+# Each score, with the range that it lies in.
+MEAN_SCORES = {
+    "accuracy": SHARE,
+    "balanced_accuracy": SHARE,
+    "log_loss": POSITIVE,
+    "delay": POSITIVE,
+    "missed_switches": SHARE,
+    "confidence": SHARE,
+}
+MATRIX_ERRORS = dict.fromkeys(["matrix_error", "counted_error", "guess_error"], SHARE)
+_ENDINGS = ["sees", "replicates", "failed", "hit_limit", "with_empty_state", "with_verdict"]
 
 
-def leaderboard(scores: pd.DataFrame, fits: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Each method's means with intervals, best first, and how its fits ended."""
+def leaderboard(scores: pd.DataFrame, fits: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:
+    """Each method's means with intervals, best first, and how its fits ended.
+
+    `counts` has the replicates' rows from `reliability.score_confidence`.
+    """
     endings = {
-        method: {
-            "sees": own["sees"].iloc[0],
-            "replicates": len(own),
-            "failed": int((own["status"] == "failed").sum()),
-            "hit_limit": int((own["status"] == "hit_limit").sum()),
-            "with_empty_state": int((own["empty_states"] > 0).sum()),
-        }
+        method: [
+            own["sees"].iloc[0],
+            len(own),
+            (own["status"] == "failed").sum(),
+            (own["status"] == "hit_limit").sum(),
+            (own["empty_states"] > 0).sum(),
+            (own["verdict"].fillna("") != "").sum(),
+        ]
         for method, own in fits.groupby("method")
     }
+    errors = {keys: pooled_error(own) for keys, own in counts.groupby(KEYS)}
     rows = [
-        {"method": method, "split": split, "mode": mode}
-        | endings[method]
-        | _with_intervals(own, LEADERBOARD_METRICS, seed)
-        | {"worst_accuracy": own["accuracy"].min()}
-        for (method, split, mode), own in scores.groupby(["method", "split", "mode"])
+        [
+            *keys,
+            *endings[keys[0]],
+            *_intervals(own, MEAN_SCORES),
+            *errors.get(keys, [float("nan")] * 3),
+            own["accuracy"].min(),
+        ]
+        for keys, own in scores.groupby(KEYS)
     ]
-    return pd.DataFrame(rows).sort_values(
+    return pd.DataFrame(rows, columns=_leaderboard_columns()).sort_values(
         ["split", "mode", "accuracy", "method"], ascending=[True, True, False, True]
     )
 
 
-def differences(scores: pd.DataFrame, seed: int) -> pd.DataFrame:
+def settings_of(board: pd.DataFrame) -> pd.Series:
+    """For each row of a joined leaderboard, its experiment and grid point as text."""
+    grid = [key for key in board if key not in ("experiment", *_leaderboard_columns())]
+    names = [
+        ", ".join([str(experiment), *(f"{key} = {_shown(value)}" for key, value in point.dropna().items())])
+        for experiment, (_, point) in zip(
+            board["experiment"], board[grid].astype(object).iterrows(), strict=True
+        )
+    ]
+    return pd.Series(names, board.index, dtype=str)
+
+
+def differences(scores: pd.DataFrame) -> pd.DataFrame:
     """Accuracy of `method` less that of `other`, paired on the replicates where both succeeded."""
     rows = []
     for (split, mode), block in scores.groupby(["split", "mode"]):
         wide = block.pivot(index="replicate", columns="method", values="accuracy")
-        pairs = list(combinations(wide.mean().sort_values(ascending=False, kind="stable").index, 2))
-        if not pairs:
-            continue
-        gaps = np.column_stack([wide[method] - wide[other] for method, other in pairs])
-        for (method, other), gap, (mean, low, high) in zip(
-            pairs, gaps.T, mean_intervals(gaps, seed).T, strict=True
-        ):
-            rows.append(
-                {"method": method, "other": other, "split": split, "mode": mode}
-                | {"pairs": int(np.isfinite(gap).sum()), "difference": mean, "low": low, "high": high}
-            )
+        for method, other in combinations(wide.mean().sort_values(ascending=False, kind="stable").index, 2):
+            gaps = (wide[method] - wide[other]).dropna().to_numpy()
+            rows.append([method, other, split, mode, len(gaps), *mean_interval(gaps, (-1, 1))])
     columns = ["method", "other", "split", "mode", "pairs", "difference", "low", "high"]
     return pd.DataFrame(rows, columns=columns)
 
 
-def matrix_errors(fits: pd.DataFrame, seed: int) -> pd.DataFrame:
+def matrix_errors(fits: pd.DataFrame) -> pd.DataFrame:
     """Each method's matrix error, beside those of counting the true states and of a blind guess."""
     rows = [
-        {"method": method, "replicates": len(own)} | _with_intervals(own, MATRIX_ERRORS, seed)
+        [method, len(own), *_intervals(own, MATRIX_ERRORS)]
         for method, own in fits.dropna(subset="matrix_error").groupby("method")
     ]
     return pd.DataFrame(rows, columns=["method", "replicates", *_interval_columns(MATRIX_ERRORS)])
 
 
-def _with_intervals(table: pd.DataFrame, metrics: list[str], seed: int) -> dict[str, float]:
-    values = mean_intervals(table[metrics].to_numpy(float), seed).T.ravel()
-    return dict(zip(_interval_columns(metrics), values, strict=True))
+def _intervals(table: pd.DataFrame, scores: Mapping[str, Bounds]) -> list[float]:
+    return [end for name, bounds in scores.items() for end in mean_interval(table[name].to_numpy(), bounds)]
 
 
-def _interval_columns(metrics: list[str]) -> list[str]:
-    return [f"{metric}{suffix}" for metric in metrics for suffix in ("", "_low", "_high")]
+def _leaderboard_columns() -> list[str]:
+    return [*KEYS, *_ENDINGS, *_interval_columns([*MEAN_SCORES, "calibration_error"]), "worst_accuracy"]
+
+
+def _interval_columns(scores: Iterable[str]) -> list[str]:
+    return [f"{score}{suffix}" for score in scores for suffix in ("", "_low", "_high")]
+
+
+def _shown(value: object) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
