@@ -43,8 +43,8 @@ def _corpus(holders, documents):
 
 
 def co_mentions(holders, documents):
-    from marketmood.returns.holders.co_mentions import count_co_mentions
-    from marketmood.returns.holders.names import Holder
+    from marketmood.market.holders.co_mentions import count_co_mentions
+    from marketmood.market.holders.names import Holder
 
     names, texts = _corpus(holders, documents)
     return partial(count_co_mentions, list(map(Holder, names)), texts)

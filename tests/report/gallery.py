@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from marketmood.market.figures import run_figure
+from marketmood.market.holders.figures import network_figure
 from marketmood.regimes.figures.accuracy import Histogram, comparison_figure, histogram_figure
 from marketmood.regimes.figures.confidence import markets_figure, reliability_figure
 from marketmood.regimes.figures.grids import heatmap_figure, line_figure
 from marketmood.regimes.figures.matrices import matrix_figure
 from marketmood.regimes.history.figures import regime_plot
 from marketmood.returns.figures import herding, outlook, record
-from marketmood.returns.holders.figures import network_figure
 
 METHODS = ["switching", "gaussian_hmm", "paper_hmm", "my_$1_method_with_a_long_name"]
 MODELS = ["mixture", "gjr", "herding", "garch", "ewma"]

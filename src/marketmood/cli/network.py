@@ -24,16 +24,16 @@ def network(holders: Path, mentions: Path, threshold: float | None, out: Path | 
     HOLDERS is a CSV file with the columns holder, and optionally kind and aliases. MENTIONS is a CSV file of
     holder, other, count, or else a folder of text documents in which to count co-mentions.
     """
-    from marketmood.returns.holders.network import load_network
-    from marketmood.returns.holders.options import HolderNetworkOptions
+    from marketmood.market.holders.network import load_network
+    from marketmood.market.holders.options import HolderNetworkOptions
 
     given = {"holders": holders, "documents" if mentions.is_dir() else "counts": mentions}
     options = HolderNetworkOptions.parse(given if threshold is None else {**given, "threshold": threshold})
     found = load_network(holders, options.counts or options.document_files(), options.threshold)
 
     from marketmood.core.tables import csv_bytes
+    from marketmood.market.holders.figures import network_figure
     from marketmood.report.style import render
-    from marketmood.returns.holders.figures import network_figure
 
     summary = found.summary()
     figure = network_figure(found.nodes, found.edges, summary, holders.name)

@@ -16,10 +16,10 @@ from marketmood.core import limits
 from marketmood.core.errors import suggest
 from marketmood.core.names import named_entries
 from marketmood.core.settings import KeyProblem, Settings
+from marketmood.market.holders.options import HolderNetworkOptions
 from marketmood.market.options import Scenario
 from marketmood.prices.sources import price_sources
 from marketmood.returns.catalog import FORECASTERS, ForecastListing
-from marketmood.returns.holders.options import HolderNetworkOptions
 from marketmood.returns.particles.options import HerdingProcess, PaperArchOptions
 
 DEFAULT_MODELS = [name for name, one in FORECASTERS.items() if not issubclass(one.options, PaperArchOptions)]

@@ -7,8 +7,8 @@ import pandas as pd
 
 from marketmood.core.archive import Archive, Contents
 from marketmood.core.arrays import percent_returns
+from marketmood.market.holders.figures import network_figure
 from marketmood.returns.figures.herding import buyers_figure, density_figure, split_figure
-from marketmood.returns.holders.figures import network_figure
 from marketmood.returns.scoring.record import label_of, variant_label
 from marketmood.stages.job import Job
 from marketmood.stages.pictures import pictures

@@ -1,7 +1,7 @@
 """Estimate a holder network."""
 
 from marketmood.core.archive import Contents
-from marketmood.returns.holders.network import load_network
+from marketmood.market.holders.network import load_network
 from marketmood.stages.job import Job
 from marketmood.stages.keyed import keyed
 

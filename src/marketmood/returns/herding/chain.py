@@ -4,7 +4,7 @@ import numpy as np
 
 from marketmood.core.arrays import Floats, Ints
 from marketmood.core.compiled import kernel
-from marketmood.returns.herding.process import switching_probabilities
+from marketmood.market.herding_rule import switching_probabilities
 
 _IMPOSSIBLE = 1e-150
 

@@ -15,7 +15,7 @@ from marketmood.core.compiled import kernel
 from marketmood.core.errors import InputError
 from marketmood.core.limits import MAX_STEPS
 from marketmood.core.seeds import stream
-from marketmood.returns.herding.process import switching_probabilities
+from marketmood.market.herding_rule import switching_probabilities
 from marketmood.returns.particles.options import Herd, HerdingProcess
 
 START_PRICE = 100.0

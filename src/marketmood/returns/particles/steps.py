@@ -15,7 +15,7 @@ from marketmood.core.arrays import Floats, Ints
 from marketmood.core.compiled import kernel
 from marketmood.core.numerics.lane_math import exp, log
 from marketmood.core.numerics.lane_random import FAST, count_bits, next_word, normal_pair
-from marketmood.returns.herding.process import switching_probabilities
+from marketmood.market.herding_rule import switching_probabilities
 
 Words = NDArray[np.uint64]
 

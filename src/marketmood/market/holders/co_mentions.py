@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from marketmood.core.arrays import Floats
-from marketmood.returns.holders.names import Holder, holder_by_key, name_key, words
+from marketmood.market.holders.names import Holder, holder_by_key, name_key, words
 
 LONGEST_ACRONYM = 5
 _END = ""  # no word is empty, so this key can mark where a name ends

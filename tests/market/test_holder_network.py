@@ -7,10 +7,10 @@ from click.testing import CliRunner
 
 from marketmood import InputError
 from marketmood.cli.main import main
-from marketmood.returns.holders.co_mentions import count_co_mentions
-from marketmood.returns.holders.files import read_counts, read_holders
-from marketmood.returns.holders.names import Holder
-from marketmood.returns.holders.network import estimate_network
+from marketmood.market.holders.co_mentions import count_co_mentions
+from marketmood.market.holders.files import read_counts, read_holders
+from marketmood.market.holders.names import Holder
+from marketmood.market.holders.network import estimate_network
 
 EXAMPLE = Path(__file__).parents[2] / "config" / "example-network"
 HOLDERS = [

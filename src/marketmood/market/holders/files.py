@@ -14,8 +14,8 @@ import numpy as np
 from marketmood.core.arrays import Floats
 from marketmood.core.errors import InputError, suggest
 from marketmood.core.text import read_text
-from marketmood.returns.holders.names import Holder, holder_by_key, name_key
-from marketmood.returns.holders.options import MAX_HOLDERS, MAX_TABLE_BYTES
+from marketmood.market.holders.names import Holder, holder_by_key, name_key
+from marketmood.market.holders.options import MAX_HOLDERS, MAX_TABLE_BYTES
 
 _HEAD_ROWS = 50
 _HEADINGS = {

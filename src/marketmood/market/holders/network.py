@@ -14,9 +14,9 @@ import pandas as pd
 from marketmood.core.arrays import Floats
 from marketmood.core.errors import InputError
 from marketmood.core.text import read_text
-from marketmood.returns.holders.co_mentions import count_co_mentions
-from marketmood.returns.holders.files import read_counts, read_holders
-from marketmood.returns.holders.names import Holder
+from marketmood.market.holders.co_mentions import count_co_mentions
+from marketmood.market.holders.files import read_counts, read_holders
+from marketmood.market.holders.names import Holder
 
 
 @dataclass(frozen=True)
