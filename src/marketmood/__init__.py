@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from marketmood.market.equilibrium import equilibrium_price
     from marketmood.market.presets import preset
     from marketmood.market.simulation import simulate
+    from marketmood.prices.data_errors.screening import DataErrorWarning
     from marketmood.prices.reading import read_prices
     from marketmood.regimes.history.finding import find_regimes
     from marketmood.regimes.method import Fit, Method, Sample, SignalMethod
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 # Public names are imported on first use, which keeps `import marketmood` instant.
 _HOMES = {
+    "DataErrorWarning": "prices.data_errors.screening",
     "Fit": "regimes.method",
     "InputError": "core.errors",
     "Method": "regimes.method",
@@ -37,6 +39,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "DataErrorWarning",
     "Fit",
     "InputError",
     "Method",

@@ -23,6 +23,10 @@ _READING: dict[str, dict[str, Any]] = {
     "skip_unreadable": {"is_flag": True, "help": "Leave out rows with a damaged date or price."},
     "not_returns": {"is_flag": True, "help": "Accept prices that hover around 1, as gross returns do."},
 }
+_RULINGS = {
+    "real_moves": "Keep the move into this row, given by its date or step; `all` keeps every move.",
+    "data_errors": "Leave out the move into this row as a data error.",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class PriceSource:
     symbol: str | None
     out: Path | None
     reading: Mapping[str, Any]
+    rulings: Mapping[str, tuple[str, ...]]  # the keywords `real_moves` and `data_errors`
 
     def read(self, at_least: int | None = None) -> "PriceFile":
         from marketmood.prices.reading import MIN_ROWS, read_price_file
@@ -58,7 +63,8 @@ def price_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(file: Path, column: str | None, symbol: str | None, out: Path | None, **others: Any) -> None:
         reading = {name: others.pop(name) for name in _READING}
-        command(source=PriceSource(file, column, symbol, out, reading), **others)
+        rulings = {name: others.pop(name) for name in _RULINGS}
+        command(source=PriceSource(file, column, symbol, out, reading, rulings), **others)
 
     parameters = [
         click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
@@ -70,6 +76,16 @@ def price_options(command: Callable[..., None]) -> Callable[..., None]:
             help="The folder for the results.  [default: named after FILE, in the current folder]",
         ),
         *(click.option("--" + name.replace("_", "-"), **settings) for name, settings in _READING.items()),
+        *(
+            click.option(
+                "--" + name[:-1].replace("_", "-"),
+                name,
+                metavar="ROW",
+                multiple=True,
+                help=f"{text} Repeatable.",
+            )
+            for name, text in _RULINGS.items()
+        ),
     ]
     decorated: Callable[..., None] = run
     for parameter in reversed(parameters):

@@ -15,6 +15,7 @@ from marketmood.core.errors import InputError
 from marketmood.core.limits import MAX_STATES, MIN_PRICES
 from marketmood.core.observations import Observations, as_observations
 from marketmood.core.seeds import stream
+from marketmood.prices.data_errors.screening import Repaired, Screening, screen
 from marketmood.regimes.catalog import METHODS
 from marketmood.regimes.method import Fit, Method, Parameters, Sample, SignalMethod
 from marketmood.regimes.price_unit import FittedPrices
@@ -69,17 +70,28 @@ class Model:
         """The (K, K) matrix of P(next state | state), or None for a method that has none."""
         return self.parameters.get("transition")
 
-    def filter(self, prices: Any) -> Any:
-        """P(state at t | prices up to t), one row per price."""
-        return self._infer("filter", prices)
+    def filter(self, prices: Any, *, real_moves: Any = (), data_errors: Any = ()) -> Any:
+        """P(state at t | prices up to t), one row per price. A data error is left out once it is known."""
+        seen = _observed(self.method, prices)
+        screening = _screened(prices, real_moves, data_errors, refuse=False)
+        rows = [
+            self._infer("filter", _mended(self.method, seen[:end], screening.as_of(end)))[first:]
+            for first, end in screening.spans()
+        ]
+        return _indexed_like(prices, rows[0] if len(rows) == 1 else np.concatenate(rows))
 
-    def smooth(self, prices: Any) -> Any:
+    def smooth(self, prices: Any, *, real_moves: Any = (), data_errors: Any = ()) -> Any:
         """P(state at t | all prices), one row per price."""
-        return self._infer("smooth", prices)
+        seen = _observed(self.method, prices)
+        seen = _mended(self.method, seen, _screened(prices, real_moves, data_errors).hindsight())
+        return _indexed_like(prices, self._infer("smooth", seen))
 
-    def decode(self, prices: Any) -> Any:
+    def decode(self, prices: Any, *, real_moves: Any = (), data_errors: Any = ()) -> Any:
         """The most likely path of states."""
-        values = self._read(prices)
+        seen = _observed(self.method, prices)
+        values = self._read(
+            _mended(self.method, seen, _screened(prices, real_moves, data_errors).hindsight())
+        )
         path = _path(self.method.decode(self.parameters, values), len(values), self.states, self.name)
         return _indexed_like(prices, path)
 
@@ -121,16 +133,15 @@ class Model:
     def __repr__(self) -> str:
         return f"Model({self.name!r}, states={self.states}, {self.diagnostics})"
 
-    def _read(self, prices: Any) -> Observations | Floats:
-        seen = _observed(self.method, prices)
+    def _read(self, seen: Observations) -> Observations | Floats:
         if self.fitted_prices:
             seen = replace(seen, prices=self.fitted_prices.converted(seen.prices))
         return _shown(self.method, seen)
 
-    def _infer(self, call: str, prices: Any) -> Any:
-        values = self._read(prices)
+    def _infer(self, call: str, seen: Observations) -> Floats:
+        values = self._read(seen)
         result = getattr(self.method, call)(self.parameters, values)
-        return _indexed_like(prices, _probabilities(result, len(values), self.states, f"{self.name}.{call}"))
+        return _probabilities(result, len(values), self.states, f"{self.name}.{call}")
 
 
 def fit(
@@ -142,6 +153,8 @@ def fit(
     transition: Any = None,
     volatility: Any = None,
     seed: int = 0,
+    real_moves: Any = (),
+    data_errors: Any = (),
     **options: Any,
 ) -> Model:
     """Fit a method, given by name or as a `Method` class, with its options as keywords.
@@ -149,6 +162,7 @@ def fit(
     `prices` is one series, a frame with `price` or `close` and further columns, or a list of either.
     Supervised methods and oracles need `labels`, the true state at each price. `oracle` also takes the
     true `transition` matrix and `volatility`. Other methods are shown none of these.
+    Data errors are left out; `real_moves` and `data_errors` name rows on which you overrule that check.
     """
     name, kind = METHODS.load(method)
     if not isinstance(seed, int | np.integer) or seed < 0:
@@ -172,6 +186,9 @@ def fit(
         sample_for(configured, one, int(states), stream(seed, number, "fit"), path, transition, spread)
         for number, (one, path, spread) in enumerate(series)
     ]
+    for number, (one, _, _) in enumerate(series):
+        screening = _screened(one, real_moves, data_errors, strict=len(series) == 1)
+        samples[number] = _without_errors(configured, samples[number], screening.hindsight())
     fitted = configured.fit(samples[0]) if len(samples) == 1 else configured.fit_pooled(samples)
     return Model.from_fit(name, configured, samples, fitted)
 
@@ -218,6 +235,28 @@ def _observed(method: Method, prices: Any, at_least: int = 1) -> Observations:
     if isinstance(method, SignalMethod):
         return as_observations(prices, method.wanted_columns(), at_least)
     return as_observations(prices, (), at_least, missing=False)
+
+
+def _screened(prices: Any, real_moves: Any, data_errors: Any, **how: bool) -> Screening:
+    """`Observations` are taken as they are: they come from a simulator, or have been screened before."""
+    if isinstance(prices, Observations):
+        return Screening(prices.prices, None, ())
+    screening = screen(prices, real_moves, data_errors, **how)
+    screening.warn(depth=2)
+    return screening
+
+
+def _mended(method: Method, seen: Observations, repaired: Repaired) -> Observations:
+    return replace(seen, prices=repaired.with_gaps() if isinstance(method, SignalMethod) else repaired.prices)
+
+
+def _without_errors(method: Method, sample: Sample, repaired: Repaired) -> Sample:
+    """A method that takes no missing prices is fitted without the false rows."""
+    if isinstance(method, SignalMethod):
+        return replace(sample, prices=repaired.with_gaps())
+    by_row = {"prices": repaired.prices, "labels": sample.labels, "volatility": sample.volatility}
+    rest: dict[str, Any] = {name: rows[~repaired.false] for name, rows in by_row.items() if rows is not None}
+    return replace(sample, **rest)
 
 
 def _shown(method: Method, seen: Observations) -> Observations | Floats:

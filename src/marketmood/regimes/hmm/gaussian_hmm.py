@@ -1,6 +1,6 @@
 """The usual tool for regimes: each state emits Gaussian returns with its own mean and variance.
 
-States are sorted by mean return, highest first. A return too large to be plausible is treated as missing,
+States are sorted by mean return, highest first. An outlier among the returns is treated as missing,
 since a single one would otherwise claim a state for itself.
 """
 
@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from marketmood.core.arrays import Floats, percent_returns
+from marketmood.core.robust import Spread
 from marketmood.core.seeds import stream
-from marketmood.regimes.bad_ticks import Usual, plausible, usual_size
 from marketmood.regimes.hmm import baum_welch
 from marketmood.regimes.hmm.baum_welch import PSEUDO_COUNT, Candidate, HiddenMarkov
 from marketmood.regimes.hmm.options import GaussianHmmOptions
@@ -25,8 +25,8 @@ PSEUDO_SQUARES = 0.01
 class GaussianHmm(GaussianHmmOptions, HiddenMarkov):
     def fit(self, sample: Sample) -> Fit:
         returns = percent_returns(sample.prices)
-        usual = usual_size(returns)
-        standard = (returns[plausible(returns, usual)] - usual.centre) / usual.scale
+        usual = Spread.of(returns)
+        standard = (returns[usual.covers(returns)] - usual.centre) / usual.scale
         part = baum_welch.excerpt(standard)
         best = baum_welch.screen(self._starts(part, sample.states), _Returns(part), self)
 
@@ -47,7 +47,7 @@ class GaussianHmm(GaussianHmmOptions, HiddenMarkov):
 
     def emission(self, parameters: Parameters, prices: Floats) -> Floats:
         returns = percent_returns(prices)
-        known = plausible(returns, Usual(*parameters["usual_return"]))
+        known = Spread(*parameters["usual_return"]).covers(returns)
         # A state at a time, since NumPy is slow along a short last axis. The first price has no return.
         rows = np.zeros((len(prices), len(parameters["means"])))
         for state, moments in enumerate(zip(parameters["means"], parameters["variances"], strict=True)):

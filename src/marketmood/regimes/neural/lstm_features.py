@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from marketmood.core.arrays import Floats, Ints, percent_returns
-from marketmood.regimes.bad_ticks import plausible, usual_size
+from marketmood.core.robust import Spread
 
 TAIL = 5.0  # degrees of freedom of the Student-t curve that measures how well a pressure suits a state
 PRIOR_STEPS = 30  # how many steps' worth of the pooled noise each state's own noise is shrunk toward
@@ -48,8 +48,8 @@ class Pressure(NamedTuple):
 
 def fit_pressure(prices: Floats, labels: Ints, states: int) -> Pressure:
     returns, levels = percent_returns(prices), 100 * np.log(prices[:-1])
-    usual = usual_size(returns)
-    kept = plausible(returns, usual)
+    usual = Spread.of(returns)
+    kept = usual.covers(returns)
     returns, levels, labels = returns[kept], levels[kept], labels[1:][kept]
     anchor = levels.mean()
     levels = levels - anchor
