@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, Self
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from marketmood.core.errors import InputError, suggest
 
 _EXPONENT = re.compile(r"\d+(\.\d+)?[eE]\d\d?")
+_SWITCHES = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
 
 
 class KeyProblem(ValueError):
@@ -29,19 +32,13 @@ class Settings(BaseModel):
             return {}
         if not isinstance(given, Mapping):
             return given
-        for key, value in given.items():
+        for key in given:
             if key not in cls.model_fields:
                 hint = suggest(str(key), cls.model_fields) if cls.model_fields else "there are no options"
                 if key == "states":
                     hint = "the number of the sentiment's levels sets the number of states"
                 raise KeyProblem(str(key), f"unknown key; {hint}")
-            if isinstance(value, bool) and cls.model_fields[key].annotation in (int, float):
-                raise KeyProblem(key, f"should be a number, not {value}")
-        # YAML reads 1e3 as text.
-        wholes = [
-            key for key in given if cls.model_fields[key].annotation is int and isinstance(given[key], str)
-        ]
-        return {**given, **{key: float(given[key]) for key in wholes if _EXPONENT.fullmatch(given[key])}}
+        return {key: _as_meant(key, value, cls.model_fields[key].annotation) for key, value in given.items()}
 
     @classmethod
     def parse(cls, given: Any, place: str = "") -> Self:
@@ -64,6 +61,37 @@ class Settings(BaseModel):
         else:
             problem = f"{error['msg'].removeprefix('Input ')}, not {error['input']!r:.60}"
         raise KeyedError(".".join(filter(None, path)), problem)
+
+
+def _as_meant(key: str, value: Any, annotation: Any) -> Any:
+    """A config's `no` or `7203` can be a name, and only the key's type tells whether it is."""
+    if not isinstance(value, str | int | float):
+        return value
+    kinds = _kinds(annotation)
+    if isinstance(value, str) and value.lower() in _SWITCHES:
+        # A key of no stated type gets what YAML 1.1 gives.
+        if bool in kinds or annotation is Any or not kinds & {str, Path, Any}:
+            value = _SWITCHES[value.lower()]
+    elif isinstance(value, str) and annotation is int and _EXPONENT.fullmatch(value):
+        value = float(value)  # as Snakemake's --config gives 1e3
+    elif not isinstance(value, str) and kinds <= {str, Path, NoneType}:
+        if type(value) is not int:
+            raise KeyProblem(key, f"should be text, and was read as {value}; put it in quotes")
+        value = str(value)
+    if isinstance(value, bool) and kinds <= {int, float, NoneType}:
+        raise KeyProblem(key, f"should be a number, not {value}")
+    return value
+
+
+def _kinds(annotation: Any) -> set[Any]:
+    """The plain types that an annotation is built from."""
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is Literal:
+        return set(map(type, parts))
+    if origin is Annotated:
+        return _kinds(parts[0])
+    inner = set().union(*map(_kinds, parts))
+    return inner if origin in (Union, UnionType) else inner | {origin or annotation}
 
 
 class KeyedError(InputError, KeyProblem):

@@ -7,6 +7,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, field_validator, mo
 
 from marketmood.core import limits
 from marketmood.core.names import check_names
+from marketmood.core.paths import users_path
 from marketmood.core.settings import KeyProblem, Settings
 from marketmood.regimes.experiment import Experiment
 from marketmood.returns.experiment import PriceExperiment
@@ -42,7 +43,8 @@ class Study(Settings):
 
     @field_validator("output")
     @classmethod
-    def _no_wildcards(cls, output: str) -> str:
+    def _usable_folder(cls, output: str) -> str:
+        output = str(users_path(output))
         if set("{}") & set(output):
             raise ValueError("cannot hold braces, which Snakemake reads as wildcards")
         return output

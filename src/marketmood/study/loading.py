@@ -9,27 +9,16 @@ import yaml
 
 from marketmood.core.errors import InputError, suggest
 from marketmood.core.limits import MAX_CONFIG_BYTES
+from marketmood.core.paths import users_path
 from marketmood.study.config import Study
 from marketmood.study.shipped import DEFAULT_CONFIG, shipped_configs
-
-
-class _NoRepeatedKeys(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(
-                        problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
-                    )
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
+from marketmood.study.yaml_text import parse_yaml
 
 
 def find_config(name: str) -> Path:
     """A path or, where no such file exists, the name of a shipped config."""
-    if Path(name).is_file():
-        return Path(name)
+    if (path := users_path(name)).is_file():
+        return path
     shipped = shipped_configs()
     if name not in shipped:
         raise InputError(f"there is no file or shipped config '{name}'; {suggest(name, shipped)}")
@@ -40,7 +29,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise InputError(f"{path} is larger than a config's limit of {MAX_CONFIG_BYTES:,} bytes")
     try:
-        given = yaml.load(path.read_bytes(), _NoRepeatedKeys)
+        given = parse_yaml(path.read_bytes())
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = "; indent with spaces, not tabs" if "\\t" in str(error.problem) else ""
