@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from marketmood.market.presets import preset
     from marketmood.market.simulation import simulate
     from marketmood.prices.data_errors.screening import DataErrorWarning
-    from marketmood.prices.reading import read_prices
+    from marketmood.prices.reading import read_bars, read_prices
     from marketmood.regimes.history.finding import find_regimes
     from marketmood.regimes.method import Fit, Method, Sample, SignalMethod
     from marketmood.regimes.model import Model, fit, load
@@ -33,6 +33,7 @@ _HOMES = {
     "forecast": "returns.forecasting",
     "load": "regimes.model",
     "preset": "market.presets",
+    "read_bars": "prices.reading",
     "read_prices": "prices.reading",
     "simulate": "market.simulation",
     "simulate_herding": "returns.herding.simulation",
@@ -53,6 +54,7 @@ __all__ = [
     "forecast",
     "load",
     "preset",
+    "read_bars",
     "read_prices",
     "simulate",
     "simulate_herding",

@@ -32,6 +32,14 @@ def test_every_reading_option_has_a_flag(source):
     assert ReadingOptions.parse(seen[0].reading) == ReadingOptions(date_order="dmy", skip_nonpositive=True)
 
 
+@pytest.mark.parametrize("option", ["--symbol", "--column", "--sheet", "--out"])
+def test_an_option_given_twice_is_refused(option, source):
+    command = click.command()(price_options(lambda source: None))
+    result = CliRunner().invoke(command, [str(source().path), option, "A", option, "B"])
+    assert result.exit_code == 2
+    assert f"'{option}': it was given more than once, as A and B" in result.output
+
+
 def test_each_series_keeps_its_own_default_folder(source):
     runs = [source(), source("b/prices.csv"), source(symbol="../BTC/USD"), source(), source("b/prices.csv")]
     assert [str(run.write("forecast", {"x.csv": "x"})) for run in runs] == [

@@ -41,3 +41,13 @@ def same(truth):
         pd.testing.assert_series_equal(prices, expected, check_names=False, check_freq=False, rtol=1e-12)
 
     return check
+
+
+@pytest.fixture(scope="session")
+def bars(truth):
+    """Bars whose close is `truth`."""
+    rng = np.random.default_rng(1001)
+    frame = pd.DataFrame({"open": truth.shift(fill_value=960) + rng.normal(0, 2, 60), "close": truth})
+    high, low = frame.max(axis=1) + rng.uniform(1, 6, 60), frame.min(axis=1) - rng.uniform(1, 6, 60)
+    frame = frame.assign(high=high, low=low, volume=4.0 * rng.integers(10**4, 10**6, 60))
+    return frame[["open", "high", "low", "close", "volume"]].round(2)

@@ -62,6 +62,26 @@ LAYOUTS = {
     "no header": ("", "{d:%F},{p}"),
     "no header, bars": ("", "{d:%Y.%m.%d},00:00,1000,2000,500,{p},{i}"),
     "title, no header": ("Gold", "{d:%F},{p}"),
+    **{
+        name: (f"Date,{name},Close", "{d:%F},{x},{p}")
+        for name in (
+            "Non-adjusted close",
+            "Close (not adjusted)",
+            "UnAdjClose",
+            "Cierre no ajustado",
+            "Real close",
+        )
+    },
+    "unadjusted beside a price": ("Date,Unadjusted Close,Price", "{d:%F},{x},{p}"),
+    "only unadjusted": ("Date,Non-adjusted close,VWAP", "{d:%F},{p},{x}"),
+    "split-adjusted": ("Date,Close,Split-adjusted close", "{d:%F},{x},{p}"),
+    "adjusted, stacked": (",,Adj\nDate,Close,Close", "{d:%F},{x},{p}"),
+    "previous, stacked": (",Previous,Today's\nDate,Close,Price", "{d:%F},{x},{p}"),
+    "constant beside an unknown name": ("Date,CUSIP9,Gold", "{d:%F},123456,{p}"),
+    "an earlier date in the middle": (
+        "DlyCalDt,DlyPrc,DlyPrevDt,DlyOpen,DlyClose",
+        "{d:%F},{x},{d:2020-%m-%d},{x},{p}",
+    ),
     "notes in quotes": ("Date,Close,Note", '{d:%F},{p},"one,\ntwo"'),
 }
 
@@ -101,6 +121,11 @@ SEVERAL = {
     "fields first": ("Price,Close,Close,Open,Open\nTicker,AAA,BBB,AAA,BBB\nDate,,,,", ["{d:%F},{x},{p},1,2"]),
     "tickers first": (",AAA,AAA,BBB,BBB\n,Open,Close,Open,Close\nDate,,,,", ["{d:%F},1,{x},2,{p}"]),
     "merged tickers": (",AAA,,BBB,\nDate,Open,Close,Open,Close", ["{d:%F},1,{x},2,{p}"]),
+    "side by side": ("Date,AAA,,Date,BBB", ["{d:2019-%m-%d},{x},,{d:%F},{p}"]),
+    "side by side, touching": ("Date.1,AAA,Volume,Date.2,BBB", ["{d:2019%m%d},{x},{i},{d:%Y%m%d},{p}"]),
+    "side by side, dates right": ("AAA,Datum,BBB,Datum", ["{x},{d:%d.%m.2019},{p},{d:%d.%m.%Y}"]),
+    "side by side, in names": ("AAA date,AAA close,BBB date,BBB close", ["{d:2019-%m-%d},{x},{d:%F},{p}"]),
+    "side by side, titled": ("AAA,,,BBB,\nDates,PX_LAST,,Dates,PX_LAST", ["{d:2019-%m-%d},{x},,{d:%F},{p}"]),
     "long": ("ticker,date,close", ["AAA,{d:%F},{x}", "BBB,{d:%F},{p}"]),
     "long, other name": ("date,close,Firma", ["{d:%F},{x},AAA", "{d:%F},{p},BBB"]),
 }
@@ -158,8 +183,52 @@ def test_without_a_header_the_close_is_not_taken_for_the_open(step, save, truth,
         ::step
     ]
     same(mm.read_prices(save(bars.to_csv(header=False))))
-    with pytest.raises(mm.InputError, match="several columns"):
-        mm.read_prices(save(bars[["close", "high", "low", "open"]].to_csv(header=False)))
+    same(mm.read_prices(save(bars[["close", "high", "low", "open"]].to_csv(header=False))))
+
+
+@pytest.mark.parametrize("order", ["ohlcv", "ochlv", "lhocv", "cohl", "hlocv", "vohlc", "zohlcv", "tohlc"])
+def test_bars_without_a_header_in_any_order(order, save, bars, same):
+    columns = bars.rename(columns=lambda name: name[0]).assign(z=0, t=1600)
+    same(mm.read_prices(save(columns[list(order)].to_csv(header=False, date_format="%d/%m/%y"))))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp932", "日付 終値 始値 高値 安値"),
+        ("gb18030", "日期 收盘 开盘 最高 最低"),
+        ("cp949", "날짜 종가 시가 고가 저가"),
+    ],
+)
+def test_other_code_pages(encoding, names, save, bars, same):
+    table = bars[["close", "open", "high", "low"]].reset_index().set_axis(names.split(), axis=1)
+    same(mm.read_prices(save(table.to_csv(index=False), encoding=encoding)))
+    path = save(table.iloc[:, :3].to_csv(index=False), encoding=encoding)
+    with pytest.raises(mm.InputError, match="--encoding"):
+        mm.read_prices(path)
+    same(prices := mm.read_prices(path, encoding=encoding))
+    assert prices.name == names.split()[1]
+
+
+PRINTED = {
+    "times last": lambda b: b[["open", "close"]].assign(end=b.index + pd.Timedelta("23:59:59")),
+    "times first": lambda b: b.assign(at=b.index + pd.Timedelta("23:59:59"))[["at", "close", "open"]],
+    "a space in a name": lambda b: b.assign(close=b["open"], **{"Adj Close": b["close"]}),
+    "row numbers": lambda b: b.reset_index(),
+    "series": lambda b: b["close"],
+}
+
+
+@pytest.mark.parametrize("kind", PRINTED)
+def test_printed_tables(kind, save, bars, same):
+    same(mm.read_prices(save(PRINTED[kind](bars).to_string())))
+
+
+def test_tables_side_by_side_keep_their_own_lengths(save, truth, same):
+    tables = [part.rename(name).reset_index() for name, part in {"AAA": truth[35:], "BBB": truth}.items()]
+    path = save(pd.concat(tables, axis=1).to_csv(index=False))
+    same(mm.read_prices(path, symbol="AAA"), truth[35:])
+    same(mm.read_prices(path, column=4))
 
 
 def test_the_values_show_the_close_in_any_language(save, truth, same):

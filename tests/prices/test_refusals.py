@@ -1,5 +1,7 @@
 """Each refusal names its place and its way out, and that way out works."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -68,6 +70,52 @@ def test_damaged_rows(line, problem, place, save, rows, same):
     same(mm.read_prices(path, skip_unreadable=True))
 
 
+def test_the_origin_of_a_count_of_days(save):
+    path = save("date,close", [f"{21916 + i},{100 + i}" for i in range(40)])
+    refused(path, "line 2: .* 21916 can be 1960-01-01 or 2020-01-02.*--date-origin 1960-01-01")
+    assert str(mm.read_prices(path, date_origin="1960-01-01").index[0].date()) == "2020-01-02"
+
+
+def test_dates_that_scramble_the_prices(save):
+    days = pd.bdate_range("2021-01-04", periods=200)
+    lines = [f"{day:%-d.%j%y},{100 + i}" for i, day in enumerate(days)]
+    refused(save("Date,Close", lines), r"line \d+: .* seem to be misread")
+
+
+def advice(path):
+    with pytest.raises(mm.InputError) as caught:
+        mm.read_prices(path)
+    return re.findall(r"(--[a-z-]+(?: [^\s(]+)?) \(", str(caught.value))
+
+
+def test_a_series_that_sinks_through_zero_is_not_patched(save, truth):
+    frame = pd.DataFrame({"Close": truth, "Adj Close": truth - truth.quantile(0.1)})
+    assert advice(save(frame.to_csv())) == ["--column Close"]
+    assert advice(save(frame["Adj Close"].to_csv())) == []
+
+
+def test_no_advice_loses_most_of_the_rows(save, rows):
+    assert advice(save("Year,Close", [f"{1950 + i // 12},{100 + i}" for i in range(600)])) == []
+    assert advice(save("Date,Close", rows("{d:%F},{p:,}"))) == []
+    ticks = [f"{day:%F},{100 + i}" for i, day in enumerate(pd.bdate_range("2021", periods=30).repeat(9))]
+    assert advice(save("Date,Close", ticks)) == ["--duplicates first", "--duplicates last"]
+
+
+def test_the_column_advised_is_a_series_of_prices(save, bars):
+    frame = pd.DataFrame({"Lots": bars["volume"], "Bid": bars["low"], "Ask": bars["high"]})
+    assert advice(save(frame.to_csv())) == ["--column Bid"]
+
+
+def test_a_way_out_may_lead_to_another_question(save, rows):
+    assert advice(save("Date,Bid,Ask", rows("{d:%F},{p},{x}"), "2021-06-01,0,0")) == ["--column Bid"]
+
+
+@pytest.mark.parametrize("error", ["#NAME?", "#N/A", "#WERT!"])
+def test_a_formulas_error_in_place_of_a_date(error, save, rows, same):
+    same(prices := mm.read_prices(save("Date,Close", f"{error},950", rows("{d:%F},{p}"))))
+    assert "1 with an error for a date" in prices.attrs["source"]
+
+
 def test_a_download_cut_short(save, rows):
     path = save("Date,Close,Volume", rows("{d:%F},{p},7"))
     path.write_bytes(path.read_bytes()[:-8])
@@ -98,6 +146,8 @@ def test_returns(form, save, truth):
     ("header", "template", "options", "pattern"),
     [
         ("Date,Bid,Ask", "{d:%F},{p},{x}", {}, "several columns could be the price: Bid, Ask.*--column"),
+        (",Share,Deflated\nDate,P,Price", "{d:%F},{p},{x}", {}, "Share P, Deflated Price.*--column P"),
+        ("Date,Close", "{d:%F},{p}€", {"encoding": "ascii"}, "not text in ascii"),
         ("Date,Close,Close", "{d:%F},{p},{x}", {}, "several columns could be the price: #2, #3"),
         ("", "{d:%F},{p},{x}", {}, "several columns could be the price: #2, #3"),
         ("Date,Open,Volume", "{d:%F},{p},{i}", {}, "no column is named as a closing price"),
@@ -150,3 +200,5 @@ def test_limits(save, rows, monkeypatch):
 def test_unknown_option(tmp_path):
     with pytest.raises(mm.InputError, match=r"decimals: unknown key; did you mean 'decimal'"):
         mm.read_prices(tmp_path / "prices.csv", decimals="comma")
+    with pytest.raises(mm.InputError, match="encoding: should name an encoding"):
+        mm.read_prices(tmp_path / "prices.csv", encoding="base64")

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -68,3 +69,17 @@ def test_several_sheets_and_the_row_of_a_problem(tmp_path, truth, same):
     }.items():
         with pytest.raises(mm.InputError, match=pattern):
             mm.read_prices(path, sheet=sheet)
+
+
+def test_a_formulas_error_and_a_stray_cell(tmp_path, truth, same):
+    book, path = openpyxl.Workbook(), tmp_path / "prices.xlsx"
+    for row in [("Dates", "PX_LAST"), ("#NAME?", 950), *truth.items(), (pd.Timestamp("2021-06-01"), "#N/A")]:
+        book.active.append(row)
+    book.active["Z1048576"].number_format = "0.00"  # an empty cell costs nothing
+    book.save(path)
+    same(prices := mm.read_prices(path))
+    assert "1 without a price, 1 with an error for a date" in prices.attrs["source"]
+    book.active["XFD1048576"] = "x"
+    book.save(path)
+    with pytest.raises(mm.InputError, match="column XFD and row 1,048,576; delete the stray"):
+        mm.read_prices(path)

@@ -18,6 +18,7 @@ import marketmood as mm
         *("%d %b %Y", "%d-%b-%y", "%d%b%Y", "%B %-d, %Y", "%a, %d %b %Y", "%A, %B %d, %Y", "%Y-%b-%d"),
         *("%Y. %m. %d.", "%FT00:00:00Z", "%FT00:00:00.000", "%-m/%-d/%Y 12:00:00 AM", "%Y%m%d 000000"),
         *("%Y%m%d0000", "%Y%m%d000000", "%d.%m.%Y 00:00:00.000 GMT+0100", "%m%d%Y", "%d%m%Y"),
+        *("%-d.%m%Y", "%-m.%d%Y", "%Y.%m%d", "%-d,%m%Y", "%-m%d%y", "%-d.%m%y"),
     ],
 )
 def test_date_forms(form, save, rows, same):
@@ -32,11 +33,43 @@ def test_month_names(language, length, save):
     assert mm.read_prices(save("Date;Close", lines)).index.tolist() == days.tolist()
 
 
-@pytest.mark.parametrize("form", ["%Y-%m", "%Y%m", "%b %Y", "%m/%Y", "%YM%m", "%b-%y"])
+@pytest.mark.parametrize(
+    "form",
+    ["%Y-%m", "%Y%m", "%b %Y", "%m/%Y", "%YM%m", "%b-%y", "%Y.%m", "%Y.%-m", "%m.%Y", "%Y:%m", "%Y %b"],
+)
 def test_months(form, save):
     months = pd.date_range("1998-01-01", periods=40, freq="MS")
     lines = [f"{month:{form}},{100 + i}" for i, month in enumerate(months)]
     assert mm.read_prices(save("Date,Close", lines)).index.tolist() == months.tolist()
+
+
+MONTHS = {
+    "numbers": ("Year,Month,Price", lambda m: f"{m.year},{m.month}"),
+    "month first": ("Monat,Jahr,Kurs", lambda m: f"{m:%m},{m.year}"),
+    "names": ("Month,Year,Price", lambda m: f"{m:%B},{m.year}"),
+    "periods": ("Year,Period,Value", lambda m: f"{m.year},M{m:%m}"),
+    "year written once": ("Year,Month,Price", lambda m: f"{m.year if m.month == 1 else ''},{m:%b}"),
+    "october as .1": ("Date,Price", lambda m: f"{m.year + m.month / 100:g}"),
+    "fractions": ("time,Price", lambda m: f"{m.year + (m.month - 1) / 12:.3f}"),
+    "middles": ("Date,Price", lambda m: f"{m.year + (m.month - 0.5) / 12:.2f}"),
+    "no header": ("", lambda m: f"{m:%Y.%m}"),
+    "quarters": ("Year,Quarter,Price", lambda m: f"{m.year},{m.quarter}"),
+    "quarters, named": ("Year,Qtr,Price", lambda m: f"{m.year},Q{m.quarter}"),
+    "quarters after a point": ("Date,Price", lambda m: f"{m.year}.{m.quarter}"),
+    "quarters as fractions": ("Date,Price", lambda m: f"{m.year + (m.quarter - 1) / 4:g}"),
+}
+
+
+@pytest.mark.parametrize("kind", MONTHS)
+def test_months_in_parts_and_as_decimals(kind, save):
+    header, write = MONTHS[kind]
+    months = pd.date_range("1998-01-01", periods=40, freq="QS" if "quarters" in kind else "MS")
+    lines = [f"{write(month)},{100 + i}.5" for i, month in enumerate(months)]
+    assert mm.read_prices(save(header, lines)).index.tolist() == months.tolist()
+
+
+def test_steps_may_be_fractions(save):
+    assert mm.read_prices(save("time,price", [f"{i / 4},{100 + i}" for i in range(50)])).index[1] == 0.25
 
 
 def test_two_digit_years_make_one_span(save):
@@ -58,9 +91,21 @@ def test_epochs_across_1970(save):
     assert mm.read_prices(save("timestamp,close", lines)).index.tolist() == days.tolist()
 
 
-def test_spreadsheet_serials(save, truth, same):
-    lines = [f"{(day - pd.Timestamp('1899-12-30')).days},{price}" for day, price in truth.items()]
-    same(mm.read_prices(save("Date,Close", lines)))
+@pytest.mark.parametrize("origin", ["1899-12-30", "1960-01-01", "1970-01-01"])
+@pytest.mark.parametrize(("start", "bars"), [("2021-02-15", "B"), ("1975-03-03", "B"), ("2001-01-31", "ME")])
+def test_the_calendar_tells_where_a_count_of_days_starts(origin, start, bars, save):
+    days = pd.date_range(start, periods=60, freq=bars)
+    lines = [f"{(day - pd.Timestamp(origin)).days},{100 + i}" for i, day in enumerate(days)]
+    assert mm.read_prices(save("Date,Close", lines)).index.tolist() == days.tolist()
+
+
+@pytest.mark.parametrize(
+    ("header", "form"), [("Date,Hour,Minute,Close", "%F,%-H,%-M"), ("", "%Y%m%d,%-H%M"), ("", "%F,%H%M%S")]
+)
+def test_times_as_numbers(header, form, save):
+    times = pd.date_range("2021-03-14", periods=60, freq="50min")
+    lines = [f"{time:{form}},{100 + i}" for i, time in enumerate(times)]
+    assert mm.read_prices(save(header, lines)).index.tolist() == times.tolist()
 
 
 @pytest.mark.parametrize("form", ["%F,%H:%M", "%Y%m%d,%H%M%S", "%Y%m%d,%-H%M", "%m/%d/%Y,%-I:%M:%S %p"])

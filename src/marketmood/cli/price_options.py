@@ -16,7 +16,12 @@ if TYPE_CHECKING:
 _READING: dict[str, dict[str, Any]] = {
     "date_column": {"metavar": "NAME", "help": "The column of dates, if several could be."},
     "date_order": {"type": click.Choice(["dmy", "mdy", "ymd"]), "help": "How to read a date like 01/02/03."},
+    "date_origin": {
+        "metavar": "DATE",
+        "help": "Day 0, if dates are counts of days: 1960-01-01 in SAS and Stata.",
+    },
     "decimal": {"type": click.Choice(["point", "comma"]), "help": "The decimal mark, for prices like 1,234."},
+    "encoding": {"metavar": "NAME", "help": "The file's encoding, such as cp932, gb18030 or cp1251."},
     "sheet": {"metavar": "NAME", "help": "The sheet, if a workbook has several with prices."},
     "duplicates": {"type": click.Choice(["first", "last"]), "help": "The row to keep of a repeated date."},
     "skip_nonpositive": {"is_flag": True, "help": "Leave out prices of zero or below."},
@@ -68,14 +73,14 @@ def price_options(command: Callable[..., None]) -> Callable[..., None]:
 
     parameters = [
         click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
-        click.option("--column", metavar="NAME", help="The price column, by name or by position from 1."),
-        click.option("--symbol", metavar="NAME", help="The ticker, if the file holds several."),
-        click.option(
-            "--out",
+        _option("column", metavar="NAME", help="The price column, by name or by position from 1."),
+        _option("symbol", metavar="NAME", help="The ticker, if the file holds several."),
+        _option(
+            "out",
             type=click.Path(file_okay=False, writable=True, path_type=Path),
             help="The folder for the results.  [default: named after FILE, in the current folder]",
         ),
-        *(click.option("--" + name.replace("_", "-"), **settings) for name, settings in _READING.items()),
+        *(_option(name, **settings) for name, settings in _READING.items()),
         *(
             click.option(
                 "--" + name[:-1].replace("_", "-"),
@@ -91,3 +96,17 @@ def price_options(command: Callable[..., None]) -> Callable[..., None]:
     for parameter in reversed(parameters):
         decorated = parameter(decorated)
     return decorated
+
+
+def _option(name: str, **settings: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """An option that takes one value. By itself, click would silently keep the last of several."""
+    if not settings.get("is_flag"):
+        settings |= {"multiple": True, "callback": _only_value}
+    return click.option("--" + name.replace("_", "-"), **settings)
+
+
+def _only_value(context: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:
+    if len(set(values)) > 1:
+        given = " and ".join(map(str, values))
+        raise click.BadParameter(f"it was given more than once, as {given}; run the command once for each")
+    return values[0] if values else None

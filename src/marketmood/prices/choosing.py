@@ -1,23 +1,23 @@
 """Which columns hold the prices and the symbols."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 
 from marketmood.core.errors import InputError
 from marketmood.prices import names
-from marketmood.prices.bars import close_by_shape
 from marketmood.prices.layout import Column, columns_named
-from marketmood.prices.options import option
+from marketmood.prices.refusal import Refusal, Way
+from marketmood.prices.shape import bar_by_shape
 from marketmood.prices.timeline import Timeline, counts_rows
+
+COMPOUND = "compound them first, as in 100 * (1 + returns).cumprod()"
 
 
 def choose_price(
     columns: list[Column], timeline: Timeline, asked: str | None, symbol: str | None, by_row: bool
 ) -> Column:
     """Of the columns that are not the timeline's. `by_row` says that a column of symbols selects rows."""
-    pool = [
-        column for column in columns if column.kind in ("number", "empty") or names.price_name(column.name)
-    ]
+    pool = [column for column in columns if column.kind in ("number", "empty") or column.price]
     if asked is not None:
         pool = columns_named(columns, asked)
     if symbol is not None and not by_row:
@@ -31,25 +31,66 @@ def choose_price(
     best = _candidates(pool)
     if len(best) == 1:
         return best[0]
-    if not any(names.price_name(c.name) for c in pool) and (close := close_by_shape(pool, timeline)):
-        return replace(close, by_shape=True)
+    if not any(column.price for column in pool) and (bar := bar_by_shape(pool, timeline)):
+        return bar.get("adjusted close", bar["close"])
     if len(pool) == 1 and names.is_return(pool[0].name):
-        raise returns_given(pool[0])
+        raise Refusal(f"column '{pool[0].label}' holds returns, not prices", COMPOUND)
     if not pool:
         raise InputError("no column beside the dates holds numbers; export the prices again")
     shown = best or pool
-    labels = [c.label for c in shown]
+    labels = [f"{column.above} {column.label}".strip() for column in shown]
     labels = labels if len(set(labels)) == len(labels) else [f"#{c.position + 1}" for c in shown]
     problem = "several columns could be the price" if best else "no column is named as a closing price"
-    raise _choice(f"{problem}: {listing(labels)}", "column", labels[0].lstrip("#"))
+    prices = [c for c in shown if best or names.field_of(c.name) in ("open", "high", "low")]
+    raise Refusal(f"{problem}: {listing(labels)}", "", _way("choose one, as in", prices, columns))
+
+
+def other_prices(columns: list[Column], price: Column) -> Way:
+    """The way out where the chosen column gives no sound series: another price of the same symbol."""
+    named = [c for c in columns if c.price and c is not price and c.symbol == price.symbol]
+    same = [c for c in named if not price.price or names.subject_of(c.name) == names.subject_of(price.name)]
+    return _way("take another column with", sorted(same, key=lambda c: c.price or ()), columns)
+
+
+def choose_fields(columns: list[Column], timeline: Timeline, price: Column) -> dict[str, Column]:
+    """What else the file says of the price's series: open, high, low, close, volume, divisor and factor.
+
+    An adjusted field is named like `adjusted open`.
+    """
+    own = [column for column in columns if column.symbol == price.symbol and column.kind == "number"]
+    if not price.price:
+        bar = {} if any(column.price for column in own) else bar_by_shape(own, timeline)
+        if price in (bar.get("close"), bar.get("adjusted close")):
+            return bar
+    subject, found = names.subject_of(price.name), dict[str, Column]()
+    for column in sorted(own, key=lambda c: (names.subject_of(c.name) != subject, c.price or ())):
+        field, about = names.field_of(column.title), names.subject_of(column.name)
+        if field and (about == subject or (field == "volume" and not subject)):
+            adjusted = names.is_adjusted(column.title) and field not in ("divisor", "factor")
+            found.setdefault(f"adjusted {field}" if adjusted else field, column)
+    return found
+
+
+def choose_other(columns: list[Column], price: Column, asked: str) -> Column:
+    """A further column that the user names: a field of the price's symbol, or another symbol's price."""
+    found = columns_named(columns, asked)
+    found = [column for column in found if column.symbol == price.symbol] or found
+    if len(found) > 1 and len(found := _candidates(found)) != 1:
+        raise InputError(f"several columns are called '{asked}'; name one by its position, counted from 1")
+    return found[0]
 
 
 def choose_symbols(columns: list[Column], symbol: str | None) -> tuple[Column | None, bool]:
     """The column that may tell several series apart, and whether its name says so."""
     named = [column for column in columns if names.is_symbol(column.name) and not column.symbol]
     if named:
-        return named[0], True
-    texts = [column for column in columns if column.kind == "text" and not names.price_name(column.name)]
+        # CRSP gives both a number and a ticker.
+        digits = symbol is not None and symbol.isdecimal()
+        fitting = [c for c in named if symbol in c.sample] + [
+            c for c in named if (c.kind == "number") == digits
+        ]
+        return (fitting if symbol and fitting else named)[0], True
+    texts = [column for column in columns if column.kind == "text" and not column.price]
     texts += [column for column in columns if column.name.casefold() in ("code", "id")]
     holding = [column for column in texts if symbol in column.sample]
     return next(iter(holding or sorted(texts, key=lambda column: len(set(column.sample)) == 1)), None), False
@@ -59,20 +100,14 @@ def is_in_header(columns: list[Column], symbol: str) -> bool:
     return any(symbol.casefold() in map(str.casefold, _symbols_of(column)) for column in columns)
 
 
-def several_symbols(symbols: list[str]) -> InputError:
-    return _choice(f"it holds {len(symbols):,} symbols: {listing(symbols)}", "symbol", symbols[0])
+def several_symbols(symbols: list[str]) -> Refusal:
+    way = Way("choose one, as in", "symbol", symbols)
+    return Refusal(f"it holds {len(symbols):,} symbols: {listing(symbols)}", "", way)
 
 
 def unknown_symbol(symbol: str, known: list[str]) -> InputError:
     hint = f"choose from {listing(known)}" if known else "the file names none, so leave the symbol out"
     return InputError(f"there is no symbol '{symbol}'; {hint}")
-
-
-def returns_given(column: Column, evidence: str = "") -> InputError:
-    return InputError(
-        f"column '{column.label}' holds returns, not prices{evidence}; choose a column of prices with "
-        "--column, or compound the returns first, as in 100 * (1 + returns).cumprod()"
-    )
 
 
 def listing(items: Iterable[str], most: int = 12) -> str:
@@ -83,8 +118,7 @@ def listing(items: Iterable[str], most: int = 12) -> str:
 def _symbols_of(column: Column) -> list[str]:
     if column.symbol:
         return [column.symbol]
-    price = names.price_name(column.name)
-    return [column.name, price.rest] if price else [column.name]
+    return [column.name, column.price.rest] if column.price else [column.name]
 
 
 def _of_symbol(pool: list[Column], symbol: str) -> list[Column]:
@@ -96,14 +130,20 @@ def _of_symbol(pool: list[Column], symbol: str) -> list[Column]:
     return found
 
 
-def _choice(problem: str, name: str, example: str) -> InputError:
-    return InputError(f"{problem}; choose one, as in {option(name, example)}")
+def _way(advice: str, choices: list[Column], columns: list[Column]) -> Way:
+    counts = Counter((column.name, column.symbol) for column in columns)
+    values = [
+        c.name if c.name == c.label and counts[c.name, c.symbol] == 1 else str(c.position + 1)
+        for c in choices
+    ]
+    return Way(advice, "column", values)
 
 
 def _candidates(pool: list[Column]) -> list[Column]:
     """The best-named column of each series."""
-    possible = [column for column in pool if column.kind == "number" and not names.is_other(column.name)]
-    named = [(column, name) for column in pool if (name := names.price_name(column.name))]
+    possible = [column for column in pool if column.kind == "number" and not names.is_other(column.title)]
+    possible = [column for column in possible if column.price or not column.is_constant] or possible
+    named = [(column, column.price) for column in pool if column.price]
     if not named:
         return [column for column in possible if not (counts_rows(column) and len(possible) > 1)]
     rank = min(name.rank for _, name in named)

@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 
 from marketmood.core.arrays import Ints
 from marketmood.prices.names import words
-from marketmood.prices.numbers import CellProblem
-from marketmood.prices.options import option
+from marketmood.prices.refusal import Refusal, Way
 
 _LANGUAGES = "en de fr es it pt nl pl sv da nb fi tr ru uk cs ro hu el id de_AT"
 _TOKEN = r"\d{1,4}|\pL{3,}"
@@ -21,7 +20,8 @@ _PLAIN = r"^(?P<a>\d{1,4})[-/.](?P<b>\d\d?)[-/.](?P<c>\d{1,4})$"
 _COMPACT = r"^(?P<a>\d{4})(?P<b>\d\d)(?P<c>\d\d)$"
 _SHORT_FORMS = {
     r"\p{Zs}+": " ",
-    r"^(\d{4})(?:[-/m](\d\d?)|(\d\d)|年(\d\d?)月)$": r"\1-\2\3\4-1",
+    r"^(\d{4})(?:(?:[-/:]|[- ]?m)(\d\d?|\pL{3,})\.?|(\d\d)|年(\d\d?)月)$": r"\1-\2\3\4-1",
+    r"^(\d{4}) (\pL{3,})\.?$": r"\1-\2-1",
     r"^(\pL{3,}|\d\d?)\.?[-/ ](\d{4})$": r"\2-\1-1",
     r"^(\pL{3,})[- ](\d\d)$": r"1-\1-\2",
     **{rf"^(\d{{4}})[- ]?q{quarter}$": rf"\1-{3 * quarter - 2}-1" for quarter in range(1, 5)},
@@ -45,11 +45,12 @@ def read_days(cells: pa.Array, order: str | None) -> Any:
         differs = days.view(np.int64) != rival.view(np.int64)
         if differs.any():
             code = int(differs.argmax())
-            raise CellProblem(
-                int((codes == code).argmax()),
+            raise Refusal(
                 f"'{coded.dictionary[code].as_py()}' can be {days[code]} or {rival[code]}, and no other date "
-                f"tells day and month apart; say which with {option('date_order', first)} or "
-                f"{option('date_order', second)}",
+                "tells day and month apart",
+                "",
+                Way("say which with", "date_order", [first, second], shown=2),
+                row=int((codes == code).argmax()),
             )
     return np.append(days, np.datetime64("NaT", "D"))[codes]
 
@@ -90,8 +91,8 @@ def _dates(fields: Ints, lengths: Ints, named: Any, order: str) -> Any:
     if (short := valid & (digits == 2)).any():
         year[short] = _full_years(year[short])
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1)
-    return np.where(valid & (days < months + 1), days, np.datetime64("NaT", "D"))
+    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+    return np.where(valid & (days.astype("datetime64[M]") == months), days, np.datetime64("NaT", "D"))
 
 
 def _full_years(years: Ints) -> Ints:

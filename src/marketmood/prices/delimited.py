@@ -12,24 +12,19 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from marketmood.core.errors import InputError
-from marketmood.core.text import decoded
+from marketmood.core.text import ENCODINGS, decoded, find_separator, split_lines
 from marketmood.prices.cells import MISSING, kind_of, kinds_of
 from marketmood.prices.grid import HEAD_ROWS, LATER_ROWS, Body, Grid, check_size
 
-SEPARATORS = "\t;|, "
+_GARBLED = re.compile(r"[\x80-\x9fƒ†-‰]|[¡-ÿ]{3}")
 _LINE = re.compile(rb"[^\n]*\n")
 
 
 class Delimited(Grid):
     row_word = "line"
 
-    def __init__(self, path: Path) -> None:
-        if (text := decoded(path)) is None:
-            raise InputError(
-                "it is not text in UTF-8, Parquet or a workbook; unpack it, or save it as CSV UTF-8"
-            )
-        data = text.encode()
-        del text
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        data = _text(path, encoding).encode()
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         self._ended = data.endswith(b"\n")
@@ -41,10 +36,11 @@ class Delimited(Grid):
         head = data[: self._starts[-1]].decode().split("\n")[:-1]
         if re.match(r"\s*(<!doctype|<html|<\?xml|[{\[]\s*[\"{\[])", "".join(head[:5]), re.IGNORECASE):
             raise InputError("it holds a web page or JSON, not a table; download the prices again as CSV")
+        self.garbled = not encoding and any(map(_GARBLED.search, head[:20]))
         self.separator = _separator(head)
-        self.head = _split(head, self.separator)
+        self.head = _aligned(head) if self.separator == " " else split_lines(head, self.separator)
         check_size(self._lines, max(map(len, self.head)))
-        self.later = _split(self._later_lines(), self.separator)
+        self.later = split_lines(self._later_lines(), self.separator)
 
     def body(self, start: int, width: int, wanted: Sequence[int]) -> Body:
         usual = Counter(len(row) for row in self.head[start:] + self.later if any(row)).most_common(1)[0][0]
@@ -53,7 +49,7 @@ class Delimited(Grid):
         even = not spaced and max(wanted) < usual <= width
         body = self._read_even(start, usual, width, wanted) if even else None
         body = body or self._read_uneven(start, width, wanted)
-        last = _split([self._data[self._data.rfind(b"\n", 0, -1) + 1 : -1].decode()], self.separator)[0]
+        last = split_lines([self._data[self._data.rfind(b"\n", 0, -1) + 1 : -1].decode()], self.separator)[0]
         if not self._ended and len(last) == max(wanted) + 1 < usual:
             body.misshapen[len(body.lines) - 1] = "the file ends in the middle of this row"
         return body
@@ -97,7 +93,7 @@ class Delimited(Grid):
         lines = np.arange(start + 1, self._lines + 1)
         if not odd:
             return Body(columns, lines)
-        others, misshapen = _gather(_split(odd.values(), self.separator), width, wanted)
+        others, misshapen = _gather(split_lines(odd.values(), self.separator), width, wanted)
         places = list(odd)
         order = np.argsort(np.concatenate([np.delete(np.arange(rows), places), places]), kind="stable")
         columns = {key: pa.concat_arrays([columns[key], others[key]]).take(order) for key in wanted}
@@ -133,30 +129,51 @@ def _gather(
     return {position: pa.array(column, pa.string()) for position, column in cells.items()}, misshapen
 
 
-def _split(lines: Iterable[str], separator: str) -> list[list[str]]:
-    """Line by line, so that a stray quote in a title cannot swallow the table."""
-    try:
-        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
-    except csv.Error:
-        raise InputError("it has a cell far too long for a table of prices; export it as CSV") from None
-    return [[cell.strip() for cell in row] for row in rows]
+def _text(path: Path, encoding: str | None) -> str:
+    if encoding:
+        try:
+            return path.read_bytes().decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
+        except UnicodeError as error:
+            raise InputError(f"it is not text in {encoding} ({error}); name another encoding") from None
+    # Latin-1 fits any bytes. It garbles the names of other code pages, but not their digits.
+    if (text := decoded(path, [*ENCODINGS, "latin_1"])) is None:
+        raise InputError(
+            "it is not text, Parquet or a workbook; unpack it, or name its encoding with --encoding"
+        )
+    return text
 
 
 def _separator(head: list[str]) -> str:
-    """The one that cuts out the most dates and numbers. `csv.Sniffer` falls for titles and decimal commas."""
-    if stated := re.match(r'"?sep=([\t -~])', head[0], re.IGNORECASE):
-        return stated[1]
+    """The one that cuts out the most dates and numbers. Spaces are the last resort."""
     lines = [line[:2000].strip(" ") for line in head if line.strip()]
     if _is_one_column(lines):
         return ";"
-    lines = lines[-40:]
+    lines = lines[:1] + lines[1:][-40:]
+    best = find_separator(lines, _score)
+    by_best, by_spaces = (_score(split_lines(lines, separator)) for separator in (best, " "))
+    return best if by_best > len(lines) / 8 or not by_spaces else " "
 
-    def score(separator: str) -> float:
-        rows = kinds_of(_split((line for line in lines if separator in line), separator))
-        return sum(1 + ("date" in row) - row.count("text") / len(row) for row in rows if "number" in row)
 
-    best = max(SEPARATORS[:-1], key=score)
-    return best if score(best) > len(lines) / 8 or not score(" ") else " "
+def _score(rows: list[list[str]]) -> float:
+    kinds = kinds_of([row for row in rows if len(row) > 1])
+    return sum(1 + ("date" in row) - row.count("text") / len(row) for row in kinds if "number" in row)
+
+
+def _aligned(lines: list[str]) -> list[list[str]]:
+    """Rows separated by spaces. In a printed table, each word of the header names the column below it."""
+    rows = split_lines(lines, " ")
+    first = next((row for row, kinds in enumerate(kinds_of(rows)) if kinds.count("number")), 0)
+    spans = [cell.span() for cell in re.finditer(r"\S+", lines[first])]
+    for row, line in enumerate(lines[:first] if len(spans) == len(rows[first]) else []):
+        titles: dict[int, tuple[int, int]] = {}  # by column: where its title starts and ends
+        for word in re.finditer(r"\S+", line):
+            below = int(np.argmin([max(start - word.end(), word.start() - end) for start, end in spans]))
+            titles[below] = titles.get(below, word.span())[0], word.end()
+        if "  " in line and all(
+            start == spans[j][0] or end == spans[j][1] for j, (start, end) in titles.items()
+        ):
+            rows[row] = [line[slice(*titles.get(j, (0, 0)))] for j in range(len(spans))]
+    return rows
 
 
 def _is_one_column(lines: list[str]) -> bool:

@@ -18,11 +18,24 @@ class Column:
     symbol: str  # from a second header row, if there is one
     kind: Kind
     sample: list[str]  # one cell for each sampled row
-    by_shape: bool = False  # whether its values, and not its name, showed it to be the close
+    above: str = ""  # the start of a name that is stacked over several rows
+
+    @property
+    def title(self) -> str:
+        return f"{self.above} {self.name}".strip()
+
+    @property
+    def price(self) -> names.PriceName | None:
+        return names.price_name(self.title)
+
+    @property
+    def is_constant(self) -> bool:
+        cells = list(filter(None, self.sample))
+        return len(cells) > 1 and len(set(cells)) == 1
 
     @property
     def label(self) -> str:
-        return self.name or f"#{self.position + 1}"
+        return self.name if self.name and self.name.isprintable() else f"#{self.position + 1}"
 
 
 @dataclass(frozen=True)
@@ -57,16 +70,16 @@ def find_layout(grid: Grid) -> Layout:
     if header and max(map(len, header)) == used - 1 and _is_nameless_index(header[-1], kinds):
         header = [["", *row] for row in header]
     width = max(map(len, header)) if header else Counter(map(len, rows[start:])).most_common(1)[0][0]
-    titles, symbols = _names([row + [""] * (width - len(row)) for row in header], kinds[:width], width)
+    titles, symbols, above = _names([row + [""] * (width - len(row)) for row in header], kinds[:width], width)
     samples = list(zip(*padded[start:], strict=True))
-    columns = [Column(j, titles[j], symbols[j], kinds[j], list(samples[j])) for j in range(width)]
+    columns = [Column(j, titles[j], symbols[j], kinds[j], list(samples[j]), above[j]) for j in range(width)]
     return Layout(start, columns)
 
 
 def columns_named(columns: list[Column], asked: str) -> list[Column]:
     """By exact name, by name in any case, by position from 1, or by symbol."""
     found = [column for column in columns if column.name == asked]
-    found = found or [c for c in columns if c.name and names.words(c.name) == names.words(asked) != ()]
+    found = found or [c for c in columns if () != names.words(asked) in map(names.words, (c.name, c.title))]
     found = found or [c for c in columns if asked in (str(c.position + 1), f"#{c.position + 1}")]
     found = found or [c for c in columns if c.symbol.casefold() == asked.casefold() != ""]
     if not found:
@@ -125,11 +138,11 @@ def _is_nameless_index(header: list[str], kinds: list[Kind]) -> bool:
     return kinds[0] == "date" and not (names.is_date(header[0]) or names.is_time(header[0]) or not header[0])
 
 
-def _names(header: list[list[str]], kinds: list[Kind], width: int) -> tuple[list[str], list[str]]:
-    """Each column's name and symbol."""
+def _names(header: list[list[str]], kinds: list[Kind], width: int) -> tuple[list[str], list[str], list[str]]:
+    """Each column's name, its symbol, and the words stacked above its name."""
     nothing = [""] * width
     if not header:
-        return nothing, nothing
+        return nothing, nothing, nothing
     numeric = [position for position, kind in enumerate(kinds) if kind == "number"]
 
     naming = [row for row in header if any(row[position] for position in numeric)] or header[-1:]
@@ -143,9 +156,11 @@ def _names(header: list[list[str]], kinds: list[Kind], width: int) -> tuple[list
         return row is naming[-1] or (whole and any(map(names.price_name, labels))), known
 
     fields = max(reversed(naming), key=merit)
-    others = [row for row in naming if row is not fields]
+    # A ticker may also stand over its own column of dates.
+    others = [row for row in naming if row is not fields] or [row for row in header if row is not fields]
     labelled = [row for row in others if names.is_symbol(row[0])]
     repeated = len({fields[position] for position in numeric}) < len(numeric)
+    repeated &= not (others and any(map(names.is_adjusted, others[-1])))  # Adj, above a second Close
     symbols = labelled[-1] if labelled else others[-1] if others and repeated else None
     titles = list(fields)
     if symbols:
@@ -154,7 +169,13 @@ def _names(header: list[list[str]], kinds: list[Kind], width: int) -> tuple[list
         stack = [row[position] for row in header if row[position]]
         if stack and (kind == "date" or position == 0) and (symbols or not fields[position]):
             titles[position] = stack[-1]
-    return titles, symbols or nothing
+    upper = [] if symbols else [row for row in header[: header.index(fields)] if not row[0]]
+    above = [" ".join(row[position] for row in upper if row[position]) for position in range(width)]
+    return (
+        titles,
+        symbols or nothing,
+        above if len({above[position] for position in numeric}) > 1 else nothing,
+    )
 
 
 def _unmerged(row: list[str]) -> list[str]:

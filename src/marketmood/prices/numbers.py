@@ -5,9 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from marketmood.core.arrays import Floats
-from marketmood.core.errors import InputError
 from marketmood.prices.cells import CURRENCY, GROUPING, cast_whole, is_text, matches, spread
-from marketmood.prices.options import option
+from marketmood.prices.refusal import Refusal, Way
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 # Groups of two are India's lakhs and crores.
@@ -19,14 +18,6 @@ _FORMS = {
 _UNTELLING = r"^-?(?:\d+|[1-9]\d{0,2}[.,]\d{3})$"
 
 
-class CellProblem(InputError):
-    """A problem in one row of a column. The reader knows its line."""
-
-    def __init__(self, row: int, problem: str) -> None:
-        super().__init__(problem)
-        self.row = row
-
-
 def read_numbers(cells: pa.Array, decimal: str | None, neighbours: list[str], separator: str) -> Floats:
     """NaN where a cell is no number. `neighbours`, cells of other columns, share the decimal mark."""
     if not is_text(cells):
@@ -34,6 +25,15 @@ def read_numbers(cells: pa.Array, decimal: str | None, neighbours: list[str], se
     if (whole := cast_whole(cells, pa.int64())) is not None:
         return _floats(whole)
     return _convert(cells, decimal or _decimal_mark(cells, neighbours, separator))
+
+
+def read_amounts(cells: pa.Array, decimal: str | None, neighbours: list[str], separator: str) -> Floats:
+    """As `read_numbers`, for columns such as volume, where 1.2M is a number too."""
+    if not is_text(cells):
+        return _floats(cells)
+    sizes = np.select([matches(cells, rf"\d ?{letter}\s*$") for letter in "KMB"], [1e3, 1e6, 1e9], 1)
+    bare = pc.replace_substring_regex(cells, r"(\d) ?[KMB]\s*$", r"\1") if (sizes > 1).any() else cells
+    return sizes * read_numbers(bare, decimal, neighbours, separator)
 
 
 def sample_values(cells: list[str]) -> Floats:
@@ -65,10 +65,12 @@ def _decimal_mark(cells: pa.Array, neighbours: list[str], separator: str) -> str
     if _MARKS[usual][0] in text:
         return usual
     fraction = text.replace(",", ".")
-    raise CellProblem(
-        row,
-        f"'{cells[row].as_py()}' can be {fraction} or {fraction.replace('.', '')}, and no other cell tells "
-        f"which; name the decimal mark with {option('decimal', 'point')} or {option('decimal', 'comma')}",
+    raise Refusal(
+        f"'{cells[row].as_py()}' can be {fraction} or {fraction.replace('.', '')}, and no other cell "
+        "tells which",
+        "",
+        Way("name the decimal mark with", "decimal", list(_MARKS), shown=2),
+        row=row,
     )
 
 

@@ -1,7 +1,9 @@
 """Answers to the questions that a price file can leave open. None is needed for an unambiguous file."""
 
-from shlex import quote
-from typing import Literal
+from datetime import date
+from typing import Any, Literal
+
+from pydantic import field_validator
 
 from marketmood.core.settings import Settings
 
@@ -9,15 +11,28 @@ from marketmood.core.settings import Settings
 class ReadingOptions(Settings):
     date_column: str | None = None  # a name, or a position counted from 1
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    date_origin: str | None = None  # the date that a count of days or seconds starts from
     decimal: Literal["point", "comma"] | None = None
+    encoding: str | None = None
     sheet: str | None = None
     duplicates: Literal["first", "last"] | None = None  # the row to keep when a date has two prices
     skip_nonpositive: bool = False
     skip_unreadable: bool = False
     not_returns: bool = False  # the column holds prices, although it moves like gross returns
 
+    @field_validator("date_origin", mode="before")
+    @classmethod
+    def _is_a_date(cls, given: Any) -> str | None:
+        try:
+            return None if given is None else date.fromisoformat(str(given)).isoformat()
+        except ValueError:
+            raise ValueError(f"should be a date such as 1960-01-01, not {given!r:.60}") from None
 
-def option(name: str, value: str | None = None) -> str:
-    """An option as a message names it: for the command line, then for Python and configs."""
-    flag = "--" + name.replace("_", "-")
-    return f"{flag} ({name}=True)" if value is None else f"{flag} {quote(value)} ({name}={value!r})"
+    @field_validator("encoding")
+    @classmethod
+    def _is_an_encoding(cls, given: str | None) -> str | None:
+        try:
+            "a".encode(given or "ascii")
+        except (LookupError, ValueError):
+            raise ValueError(f"should name an encoding, such as cp932 or cp1251, not {given!r:.60}") from None
+        return given

@@ -9,16 +9,17 @@ import pyarrow as pa
 
 from marketmood.core.arrays import Floats, Ints
 from marketmood.prices.cells import is_text, matches
-from marketmood.prices.choosing import returns_given
+from marketmood.prices.choosing import COMPOUND
 from marketmood.prices.layout import Column
-from marketmood.prices.numbers import CellProblem
-from marketmood.prices.options import ReadingOptions, option
+from marketmood.prices.options import ReadingOptions
+from marketmood.prices.refusal import Refusal, Way
 from marketmood.prices.times import Times
 
+UNREADABLE, REPEATED = "unreadable", "with a repeated date"
 _SHORTEST_DAY = np.timedelta64(20, "h")
 
 
-class RepeatedDate(CellProblem):
+class RepeatedDate(Refusal):
     pass
 
 
@@ -32,22 +33,27 @@ class Rows:
     lines: Ints
     row_word: str
     options: ReadingOptions
+    other_prices: Way
+    other_dates: Way
     skipped: dict[str, int] = field(default_factory=dict)
 
-    def series(self, misshapen: dict[int, str]) -> pd.Series:
+    def used(self, misshapen: dict[int, str]) -> Ints:
+        """The rows that make the series, oldest first."""
         usable = self._readable(misshapen)
         self._refuse_returns(usable)
         nonpositive = usable & (self.values <= 0)
         if nonpositive.any() and not self.options.skip_nonpositive:
-            row = int(nonpositive.argmax())
-            raise CellProblem(
-                row,
-                f"the price is {self.values[row]:g}{_and_more(nonpositive)}, but returns need prices above "
-                f"zero; correct it, or leave such rows out with {option('skip_nonpositive')}",
+            row, values = int(nonpositive.argmax()), self.values[usable]
+            # A series that sinks through zero has had dividends subtracted, which distorts every return.
+            sinks = ((values[1:] < 0) & (values[:-1] < 0) & (values[1:] != values[:-1])).sum() > 1
+            skip = [] if sinks else [Way("leave such rows out with", "skip_nonpositive")]
+            problem = f"the price is {self.values[row]:g}{_and_more(nonpositive)}"
+            remedy = "export prices that are adjusted by ratios" if sinks else "correct it"
+            raise Refusal(
+                f"{problem}, but returns need prices above zero", remedy, *skip, self.other_prices, row=row
             )
         self._count("with a price of zero or below", nonpositive)
-        rows = self._in_order(np.flatnonzero(usable & ~nonpositive))
-        return pd.Series(self.values[rows], self._index(rows), name=self.column.label)
+        return self._in_order(np.flatnonzero(usable & ~nonpositive))
 
     @property
     def _keys(self) -> Any:
@@ -65,37 +71,47 @@ class Rows:
         if is_text(self.price_cells):
             cells = self.price_cells.take(gaps)
             if matches(cells, r"\d\s*%\s*$").sum() > priced.sum():
-                raise returns_given(self.column, " (its cells are percentages)")
+                raise self._returns("its cells are percentages")
             broken[gaps[matches(cells, r"\pN") & ~matches(cells, r"\pL{5}|#")]] = True
         # Below the last date, a number beside a word is a total.
         undated = np.flatnonzero(priced & ~timed)
         if self.time_cells is not None and len(undated):
             footer = undated > (np.flatnonzero(timed)[-1] if timed.any() else len(timed))
             texts = self.time_cells.take(undated).cast(pa.string())
-            broken[undated[~footer | matches(texts, r"^\s*\d")]] = True
+            # A formula's error, such as #NAME?, is a note too, unless it took many of the dates.
+            failed = matches(texts, r"^\s*#") & (len(undated) < 0.2 * timed.sum())
+            broken[undated[(~footer | matches(texts, r"^\s*[\d#]")) & ~failed]] = True
         if broken.any() and not self.options.skip_unreadable:
             raise self._unreadable(broken, timed, misshapen)
         self._count("without a price", timed & ~priced & ~broken)
-        self._count("unreadable", broken)
+        self._count(UNREADABLE, broken)
         if self.time_cells is not None:
             others = ~timed & ~broken
             others[others] = matches(self.time_cells.filter(others).cast(pa.string()), r"\S")
-            self._count("of notes", others)
+            failed = np.zeros_like(others)
+            failed[others] = (
+                matches(self.time_cells.filter(others).cast(pa.string()), r"^\s*#") & priced[others]
+            )
+            self._count("with an error for a date", failed)
+            self._count("of notes", others & ~failed)
         return timed & priced & ~broken
 
-    def _unreadable(self, broken: Any, timed: Any, misshapen: dict[int, str]) -> CellProblem:
+    def _unreadable(self, broken: Any, timed: Any, misshapen: dict[int, str]) -> Refusal:
         row = int(broken.argmax())
-        way_out = f"correct it, or leave such rows out with {option('skip_unreadable')}"
-        if row in misshapen and timed[row]:
-            problem = misshapen[row]
-        elif timed[row]:
-            problem = f"the price {_quoted(self.price_cells, row)} is not a number like the others"
-        else:
+        remedy, ways = "correct it", [Way("leave such rows out with", "skip_unreadable")]
+        if timed[row]:
+            price = _quoted(self.price_cells, row)
+            problem = misshapen.get(row, f"the price {price} is not a number like the others")
+        elif timed.any():
             problem = f"{_quoted(self.time_cells, row)} is not a date like the others"
-            if not timed.any():
-                problem = f"{_quoted(self.time_cells, row)} is not a date that can be read"
-                way_out = "write dates like 2024-01-31, or check --date-column and --date-order"
-        return CellProblem(row, f"{problem}{_and_more(broken)}; {way_out}")
+        else:
+            problem = f"{_quoted(self.time_cells, row)} is not a date that can be read"
+            remedy, ways = "write dates like 2024-01-31", [self.other_dates]
+        return Refusal(problem + _and_more(broken), remedy, *ways, row=row)
+
+    def _returns(self, evidence: str, *ways: Way, row: int | None = None) -> Refusal:
+        problem = f"column '{self.column.label}' holds returns, not prices ({evidence})"
+        return Refusal(problem, COMPOUND, self.other_prices, *ways, row=row)
 
     def _refuse_returns(self, usable: Any) -> None:
         """Prices remember their last value, and returns do not."""
@@ -110,12 +126,10 @@ class Rows:
             return
         if negative.any():
             row = int(np.flatnonzero(usable)[negative.argmax()])
-            evidence = f" ({negative.mean():.0%} of its values are negative, like this {self.values[row]:g})"
-            raise CellProblem(row, str(returns_given(self.column, evidence)))
-        problem = returns_given(self.column, " (it jumps around 1, as gross returns do)")
-        raise CellProblem(
-            int(usable.argmax()), f"{problem}; if they are prices, pass {option('not_returns')}"
-        )
+            evidence = f"{negative.mean():.0%} of its values are negative, like this {self.values[row]:g}"
+            raise self._returns(evidence, row=row)
+        way = Way("take them as prices with", "not_returns")
+        raise self._returns("it jumps around 1, as gross returns do", way, row=int(usable.argmax()))
 
     def _in_order(self, rows: Ints) -> Ints:
         keys = self._keys[rows]
@@ -129,19 +143,35 @@ class Rows:
             place = int(conflicts.argmax())
             earlier, later = rows[place : place + 2]
             raise RepeatedDate(
-                int(later),
                 f"{_quoted(self.time_cells, later)} has the price {self.values[later]:.10g}, but "
-                f"{self.values[earlier]:.10g} on {self.row_word} {self.lines[earlier]}"
-                f"{_and_more(conflicts)}; keep one with {option('duplicates', 'first')} or "
-                f"{option('duplicates', 'last')}",
+                f"{self.values[earlier]:.10g} on {self.row_word} {self.lines[earlier]}{_and_more(conflicts)}",
+                "give each row a date of its own",
+                Way("keep one with", "duplicates", ["first", "last"], shown=2),
+                self.other_dates,
+                row=int(later),
             )
-        self._count("with a repeated date", repeats)
+        self._count(REPEATED, repeats)
         dropped = (
             np.append(repeats, False) if self.options.duplicates == "last" else np.insert(repeats, 0, False)
         )
+        self._check_order(rows[~dropped])
         return rows[~dropped]
 
-    def _index(self, rows: Ints) -> pd.Index:
+    def _check_order(self, rows: Ints) -> None:
+        """Prices move least from row to row in their true order, so sorting must not make them rougher."""
+        ordered, filed = (np.abs(np.diff(np.log(self.values[each]))) ** 0.5 for each in (rows, np.sort(rows)))
+        if len(rows) > 10 and ordered.sum() > 1.3 * filed.sum():
+            row = int(rows[1:][np.abs(np.diff(rows)).argmax()])
+            raise Refusal(
+                f"{_quoted(self.time_cells, row)} and the other dates seem to be misread: in their order the "
+                "prices jump about, and in the file's order they do not",
+                "write dates like 2024-01-31",
+                Way("say how they are written with", "date_order", ["dmy", "mdy", "ymd"]),
+                self.other_dates,
+                row=row,
+            )
+
+    def index(self, rows: Ints) -> pd.Index:
         if not isinstance(self.times, Times):
             steps = self.times[rows]
             whole = (np.abs(steps) < 2**53).all() and (steps % 1 == 0).all()

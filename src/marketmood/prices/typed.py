@@ -1,18 +1,23 @@
 """Formats whose cells have types: Parquet files and workbooks."""
 
 import ast
+import re
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import pyarrow as pa
 
 from marketmood.core.errors import InputError, suggest
 from marketmood.prices.cells import kind_of, kinds_of
-from marketmood.prices.grid import HEAD_ROWS, Body, Grid, as_text, check_size, later_positions
-from marketmood.prices.options import option
+from marketmood.prices.grid import HEAD_ROWS, MAX_BYTES, Body, Grid, as_text, check_size, later_positions
+from marketmood.prices.refusal import Refusal, Way
+
+MAX_SPARSE_CELLS = 2_000_000
 
 
 class Parquet(Grid):
@@ -44,6 +49,7 @@ class Workbook(Grid):
     def __init__(self, path: Path, sheet: str | None) -> None:
         from python_calamine import CalamineError, CalamineWorkbook
 
+        _check_stray_cells(path)
         try:
             with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
                 if sheet is not None and sheet not in book.sheet_names:
@@ -54,15 +60,14 @@ class Workbook(Grid):
             raise InputError(f"it is no readable workbook ({error}); unpack it, or export as CSV") from None
         heads = {name: _head(sheet) for name, sheet in sheets.items()}
         counts = {name: sum("number" in row for row in kinds_of(head)) for name, head in heads.items()}
-        tables = [name for name in names if counts[name] >= max(min(20, max(counts.values())), 1)] or names[
-            :1
-        ]
+        enough = max(min(20, max(counts.values())), 1)
+        tables = [name for name in names if counts[name] >= enough] or names[:1]
         if len(tables) > 1:
-            way_out = f"choose one, as in {option('sheet', tables[0])}"
-            raise InputError(f"several sheets hold tables: {', '.join(tables)}; {way_out}")
+            way = Way("choose one, as in", "sheet", tables)
+            raise Refusal(f"several sheets hold tables: {', '.join(tables)}", "", way)
         chosen = sheets[tables[0]]
         check_size(chosen.height, chosen.width)
-        self._rows = chosen.to_python(skip_empty_area=False)
+        self._rows = chosen.to_python(skip_empty_area=False, preserve_errors=True)
         self.head = heads[tables[0]]
         self.later = [list(map(as_text, self._rows[row])) for row in later_positions(len(self._rows))]
 
@@ -72,8 +77,37 @@ class Workbook(Grid):
         return Body(columns, np.arange(start + 1, len(self._rows) + 1))
 
 
+def _check_stray_cells(path: Path) -> None:
+    """calamine stores every cell of the rectangle around a sheet's content, however empty that is."""
+    with suppress(BadZipFile, zlib.error, RuntimeError), ZipFile(path) as book:  # calamine names the damage
+        for member in book.infolist():
+            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
+                continue
+            if member.file_size > 5 * MAX_BYTES:
+                raise InputError(f"a sheet unpacks to {member.file_size:,} bytes; export it as CSV")
+            count, column, row = 0, b"A", 1
+            with book.open(member) as sheet:
+                while chunk := sheet.read(1 << 22):
+                    stated = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', chunk[:2000])
+                    if stated and _column_number(stated[1]) * int(stated[2]) < member.file_size / 10:
+                        break
+                    if cells := re.findall(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', chunk):
+                        count, row = count + len(cells), max(row, int(cells[-1][1]))
+                        column = max({column, *(letters for letters, _ in cells)}, key=_column_number)
+            if _column_number(column) * row > max(MAX_SPARSE_CELLS, 20 * count):
+                raise InputError(
+                    f"a sheet has {count:,} filled cells, but they reach to column {column.decode()} and row "
+                    f"{row:,}; delete the stray cells far from the table, or copy it to a new workbook"
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum(26**place * (letter - ord("@")) for place, letter in enumerate(reversed(letters)))
+
+
 def _head(sheet: Any) -> list[list[str]]:
-    return [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=HEAD_ROWS)]
+    rows = sheet.to_python(skip_empty_area=False, nrows=HEAD_ROWS, preserve_errors=True)
+    return [list(map(as_text, row)) for row in rows]
 
 
 def _column(cells: list[Any]) -> pa.Array:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from io import StringIO
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ import numpy as np
 
 from marketmood.core.arrays import Floats
 from marketmood.core.errors import InputError, suggest
-from marketmood.core.text import read_text
+from marketmood.core.text import find_separator, read_text
 from marketmood.market.holders.names import Holder, holder_by_key, name_key
 from marketmood.market.holders.options import MAX_HOLDERS, MAX_TABLE_BYTES
 
@@ -155,22 +154,18 @@ def _rows(path: Path, recognised: Callable[[list[str]], int]) -> Iterator[_Row]:
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_TABLE_BYTES >> 20} MB for a table of holders")
     text = read_text(path)
-
-    def split(separator: str) -> Iterator[_Row]:
-        reader = csv.reader(StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-        try:
-            for row in reader:
-                cells = [_SPACE.sub(" ", cell).strip() for cell in row]
-                if any(separator in cell.partition("\n")[2] for cell in row):
-                    raise InputError(f"{path}: a quotation mark above line {reader.line_num} is not closed")
-                if any(cells) and not cells[0].startswith("# "):
-                    yield _Row(f"{path}, line {reader.line_num}", cells)
-        except csv.Error:
-            raise InputError(f"{path}, line {reader.line_num}: this is no row of a CSV table") from None
-
-    return split(
-        max("\t;,|", key=lambda mark: sum(recognised(row.cells) for row in islice(split(mark), _HEAD_ROWS)))
-    )
+    head = [line[:100_000] for line in text.splitlines() if line.strip()][:_HEAD_ROWS]
+    separator = find_separator(head, lambda rows: sum(map(recognised, rows)))
+    reader = csv.reader(StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            cells = [_SPACE.sub(" ", cell).strip() for cell in row]
+            if any(separator in cell.partition("\n")[2] for cell in row):
+                raise InputError(f"{path}: a quotation mark above line {reader.line_num} is not closed")
+            if any(cells) and not cells[0].startswith("# "):
+                yield _Row(f"{path}, line {reader.line_num}", cells)
+    except csv.Error:
+        raise InputError(f"{path}, line {reader.line_num}: this is no row of a CSV table") from None
 
 
 def _columns(cells: list[str], role: str) -> list[int]:

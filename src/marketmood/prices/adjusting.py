@@ -1,0 +1,59 @@
+"""Putting a bar's columns on one footing: splits taken out, and cells that cannot be right set to NaN."""
+
+import numpy as np
+import pandas as pd
+
+from marketmood.core.arrays import Floats
+
+SPLIT = 0.1  # a change of an adjustment, in logs, that is too large for a dividend
+_SLACK = 1e-6  # rounding may put a close just outside its bar
+
+
+def split_divisors(prices: Floats, factors: Floats, divides: bool) -> Floats | None:
+    """What to divide the prices by, or None if they need no adjustment.
+
+    Vendors give a running factor or the ratio on the day, either way up, and some have applied it already.
+    The reading that leaves the smallest moves is taken. `divides` says that the name favours the first.
+    """
+    given = pd.Series(np.where(factors > 0, factors, np.nan))
+    running, on_the_day = np.log(given.ffill().bfill().fillna(1)), np.log(given.fillna(1)).cumsum()
+    added = np.log1p(given.fillna(0)).cumsum()  # CRSP's FACPR counts the new shares for each old one
+    readings = np.array([running, 0 * running, -running, -on_the_day, on_the_day, -added])
+    moves = np.abs(np.diff(np.log(prices) - readings)).sum(axis=1)
+    moves[0 if divides else 1] -= SPLIT
+    best = readings[moves.argmin()]
+    if moves.argmin() == 0 and divides:
+        return given.ffill().bfill().fillna(1).to_numpy() if best.any() else None
+    return np.exp(best - best[-1]) if np.ptp(best) else None
+
+
+def whole_bars(closes: Floats, fields: dict[str, Floats]) -> dict[str, Floats]:
+    """The open, high, low, close and volume that `fields` has, adjusted as the `closes` are."""
+    fields = {name: np.where(values > 0, values, np.nan) for name, values in fields.items()}
+    ratios = {
+        prefix: pd.Series(closes / fields.get(f"{prefix}close", closes)).ffill().bfill().to_numpy()
+        for prefix in ("adjusted ", "")
+    }
+    bars = {}
+    for name in ("open", "high", "low", "volume"):
+        prefix = "" if name in fields else "adjusted "
+        if prefix + name in fields:
+            ratio = ratios[prefix]
+            bars[name] = fields[prefix + name] * (1 / _splits_only(ratio) if name == "volume" else ratio)
+    if "high" in bars:
+        bars["high"][bars["high"] < closes * (1 - _SLACK)] = np.nan
+    if "low" in bars:
+        bars["low"][bars["low"] > closes * (1 + _SLACK)] = np.nan
+    if "open" in bars:
+        above = bars["open"] > bars.get("high", np.inf) * (1 + _SLACK)
+        bars["open"][above | (bars["open"] < bars.get("low", 0) * (1 - _SLACK))] = np.nan
+    bars["close"] = closes
+    order = ("open", "high", "low", "close", "volume")
+    return {name: bars[name] for name in order if name in bars and not np.isnan(bars[name]).all()}
+
+
+def _splits_only(ratio: Floats) -> Floats:
+    """A dividend changes the price of a share, but not how many there are."""
+    steps = np.diff(np.log(ratio), prepend=np.nan)
+    total = np.where(np.abs(steps) > SPLIT, steps, 0).cumsum()
+    return np.exp(total - total[-1])

@@ -1,0 +1,177 @@
+"""One series out of a grid of cells: its columns are chosen, read, put in order and adjusted."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from marketmood.core.arrays import Floats
+from marketmood.prices import choosing, names
+from marketmood.prices.adjusting import split_divisors, whole_bars
+from marketmood.prices.cells import matches
+from marketmood.prices.grid import Body, Grid
+from marketmood.prices.layout import Column, find_layout
+from marketmood.prices.numbers import read_amounts, read_numbers
+from marketmood.prices.options import ReadingOptions
+from marketmood.prices.refusal import Refusal, Way
+from marketmood.prices.rows import RepeatedDate, Rows
+from marketmood.prices.timeline import Timeline, choose_timeline, tables_of
+from marketmood.prices.times import read_times
+
+_ADJUSTMENTS = ("divisor", "factor", "adjusted close")
+
+
+class Request(ReadingOptions):
+    column: str | None = None
+    symbol: str | None = None
+    also: tuple[str, ...] = ()
+    bars: bool = False
+
+
+@dataclass(frozen=True)
+class Series:
+    prices: pd.Series  # on ascending dates, or on steps if the file has no dates
+    column: str
+    symbol: str | None
+    skipped: dict[str, int]  # counts of rows, by reason
+    notes: tuple[str, ...]
+    others: pd.DataFrame  # the columns of `also`, row for row, with NaN where a cell is no number
+    bars: pd.DataFrame | None  # open, high, low, close and volume, if they were asked for
+    adjusted: pd.Series | None  # the file's adjusted close, if another close was asked for
+
+
+@dataclass(frozen=True)
+class _Choice:
+    timeline: Timeline
+    price: Column
+    tickers: Column | None  # the column that may tell symbols apart
+    by_ticker: bool  # whether it is known to
+    rest: list[Column]  # the other columns of the price's table
+
+
+def read_series(grid: Grid, request: Request) -> Series:
+    layout = find_layout(grid)
+    choice = _choose(layout.columns, request)
+    timeline, price, tickers = choice.timeline, choice.price, choice.tickers
+    fields = choosing.choose_fields(choice.rest, timeline, price)
+    by_shape = not price.price and request.column is None and "close" in fields
+    # The user may name any column as the price, and only a close has adjustments.
+    closes = price.price is not None or price in (fields.get("close"), fields.get("adjusted close"))
+    adjustments = _ADJUSTMENTS if closes and price is not fields.get("adjusted close") else ()
+    fields = {name: column for name, column in fields.items() if request.bars or name in adjustments}
+    others = {name: choosing.choose_other(choice.rest, price, name) for name in request.also}
+    wanted = (price, tickers, *timeline.columns, *fields.values(), *others.values())
+    body = grid.body(layout.start, len(layout.columns), sorted({c.position for c in wanted if c}))
+    symbol = request.symbol
+    if tickers and choice.by_ticker:
+        body, symbol = _one_symbol(body, tickers, price, symbol)
+    beside = [cell for column in choice.rest[:20] if column.kind == "number" for cell in column.sample]
+    try:
+        rows = _rows(grid, body, choice, beside, request)
+        used = rows.used(body.misshapen)
+
+        def read(column: Column) -> Floats:
+            values = read_amounts(body.columns[column.position], request.decimal, beside, grid.separator)[
+                used
+            ]
+            return np.where(np.isfinite(values), _unsigned(values, column), np.nan)
+
+        cells = {name: read(column) for name, column in fields.items()}
+        further = {name: read(column) for name, column in others.items()}
+    except Refusal as refusal:
+        if isinstance(refusal, RepeatedDate) and tickers and symbol is None:
+            _one_symbol(body, tickers, price, None)
+        if refusal.row is not None:
+            refusal.problem = f"{grid.row_word} {body.lines[refusal.row]}: {refusal.problem}"
+        raise
+
+    notes = [f"The dates are from column '{timeline.days[0].label}'."] if timeline.rivals else []
+    if not timeline.columns:
+        notes.append("There are no dates, so the rows are taken as oldest first.")
+    if by_shape:
+        notes.append(f"No name says which is the close, but the values show column {price.position + 1}.")
+    values, index = rows.values[used], rows.index(used)
+    name = next((name for name in ("divisor", "factor") if name in cells and adjustments and len(used)), None)
+    if name and (divisors := split_divisors(values, cells[name], name == "divisor")) is not None:
+        values = values / divisors
+        notes.append(f"The prices are adjusted by column '{fields[name].label}'.")
+    adjusted = cells.get("adjusted close") if adjustments else None
+    return Series(
+        pd.Series(values, index, name=price.label),
+        price.label,
+        price.symbol or symbol,
+        rows.skipped,
+        tuple(notes),
+        pd.DataFrame(further, index),
+        pd.DataFrame(whole_bars(values, cells), index) if request.bars and len(used) else None,
+        None if adjusted is None or (adjusted <= 0).any() else pd.Series(adjusted, index),
+    )
+
+
+def _choose(columns: list[Column], request: Request) -> _Choice:
+    tables = [columns] if request.date_column else tables_of(columns)
+    timelines = [choose_timeline(table, request) for table in tables]
+    times = {column.position for timeline in timelines for column in (*timeline.columns, *timeline.rivals)}
+    rest, symbol = [column for column in columns if column.position not in times], request.symbol
+    tickers, certain = choosing.choose_symbols(rest, symbol)
+    if symbol is not None and not certain and choosing.is_in_header(rest, symbol):
+        tickers = None
+    rest = [column for column in rest if column is not tickers or not certain]
+    price = choosing.choose_price(rest, timelines[0], request.column, symbol, by_row=tickers is not None)
+    own = next(place for place, table in enumerate(tables) if price.position <= table[-1].position)
+    rest = [
+        column for column in rest if tables[own][0].position <= column.position <= tables[own][-1].position
+    ]
+    return _Choice(timelines[own], price, tickers, certain or symbol is not None, rest)
+
+
+def _one_symbol(body: Body, tickers: Column, price: Column, symbol: str | None) -> tuple[Body, str | None]:
+    # A merged cell names its symbol on its first row only.
+    cells = pc.utf8_trim_whitespace(pc.fill_null_forward(body.columns[tickers.position].cast(pa.string())))
+    # Footers and repeated headers have text in this column too, but no price.
+    priced = pc.is_valid(prices := body.columns[price.position])
+    if pa.types.is_string(prices.type):
+        priced = pc.match_substring_regex(prices, r"\d")
+    known: dict[str, str] = {}
+    for name in filter(None, cells.filter(priced).unique().to_pylist()):
+        known.setdefault(name.casefold(), name)
+    if symbol is None:
+        if len(known) > 1:
+            raise choosing.several_symbols(list(known.values()))
+        return body, next(iter(known.values()), None)
+    if symbol.casefold() not in known:
+        raise choosing.unknown_symbol(symbol, list(known.values()))
+    spellings = [name for name in cells.unique().to_pylist() if name and name.casefold() == symbol.casefold()]
+    keep = pc.is_in(cells, pa.array(spellings)).to_numpy(zero_copy_only=False)
+    places = np.cumsum(keep) - 1
+    misshapen = {int(places[row]): why for row, why in body.misshapen.items() if keep[row]}
+    columns = {position: column.filter(keep) for position, column in body.columns.items()}
+    return Body(columns, body.lines[keep], misshapen), known[symbol.casefold()]
+
+
+def _rows(grid: Grid, body: Body, choice: _Choice, beside: list[str], request: Request) -> Rows:
+    timeline, price = choice.timeline, choice.price
+    cells = body.columns[price.position]
+    values = _unsigned(read_numbers(cells, request.decimal, beside, grid.separator), price)
+    if names.is_signed_by_crsp(price.name):
+        cells = pc.if_else(np.isnan(values) & matches(cells.cast(pa.string()), r"^[\s0.]+$"), None, cells)
+    times: Any = np.arange(len(values), dtype=np.float64)
+    stamps = None
+    if timeline.days:
+        stamps, clocks = timeline.joined(body.columns)
+        times = read_times(stamps, clocks, request)
+    elif timeline.steps:
+        stamps = body.columns[timeline.steps.position]
+        times = read_numbers(stamps, None, beside, grid.separator)
+    ways = (
+        choosing.other_prices(choice.rest, price),
+        Way("take other dates with", "date_column", [c.name or str(c.position + 1) for c in timeline.rivals]),
+    )
+    return Rows(price, cells, stamps, values, times, body.lines, grid.row_word, request, *ways)
+
+
+def _unsigned(values: Floats, column: Column) -> Floats:
+    return np.where(values == 0, np.nan, np.abs(values)) if names.is_signed_by_crsp(column.name) else values
