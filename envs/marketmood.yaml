@@ -28,3 +28,4 @@ dependencies:
   - pip:
       - arch==9.0.0
       - python-calamine==0.12.0
+      - skops==0.16.0

@@ -9,12 +9,11 @@ import pytest
 
 import marketmood as mm
 from marketmood.regimes.catalog import METHODS
-from marketmood.regimes.model import FORMAT_VERSION
 from marketmood.stages.export import export_runs
 from marketmood.study.loading import load_study
 
 STORED = Path(__file__).with_name("stored")
-FORMATS = [STORED / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]
+FORMATS = sorted(STORED.glob("format-*"))
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)

@@ -1,26 +1,25 @@
-"""A fitted method: checked on the way in and out, and stored as plain arrays plus JSON."""
+"""A fitted method: checked on the way in and out, and stored by `model_file`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
-from marketmood.core.archive import Archive, Contents, write_archive
+from marketmood.core.archive import Contents, write_archive
 from marketmood.core.arrays import Floats, Ints, index_of
 from marketmood.core.errors import InputError
 from marketmood.core.limits import MAX_STATES, MIN_PRICES
 from marketmood.core.observations import Observations, as_observations
+from marketmood.core.paths import users_path
 from marketmood.core.seeds import stream
 from marketmood.prices.data_errors.screening import Repaired, Screening, screen
+from marketmood.regimes import model_file
 from marketmood.regimes.catalog import METHODS
+from marketmood.regimes.estimators import holds_estimators
 from marketmood.regimes.method import Fit, Method, Parameters, Sample, SignalMethod
 from marketmood.regimes.price_unit import FittedPrices
-
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -49,10 +48,7 @@ class Model:
         states = samples[0].states
         if not isinstance(fitted, Fit):
             raise InputError(f"{name}.fit should return a Fit, not {type(fitted).__name__}")
-        parameters = {key: np.asarray(value) for key, value in fitted.parameters.items()}
-        for key, value in parameters.items():
-            if value.dtype.kind not in "biuf" or np.isnan(value).any():
-                raise InputError(f"{name}.fit: the parameter '{key}' should hold numbers, and no NaN")
+        parameters = {key: _parameter(name, key, value) for key, value in fitted.parameters.items()}
         if "transition" in parameters:
             _probabilities(parameters["transition"], states, states, f"{name}'s transition")
         visits = np.zeros(states, np.int64)
@@ -96,34 +92,29 @@ class Model:
         return _indexed_like(prices, path)
 
     def save(self, path: str | Path) -> None:
-        write_archive(Path(path), self.contents())
+        try:
+            write_archive(users_path(path), self.contents())
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
 
     def contents(self, prefix: str = "") -> Contents:
         header = {
-            "format_version": FORMAT_VERSION,
             "method": self.name,
             "options": self.method.model_dump(mode="json"),
             "states": self.states,
             "diagnostics": asdict(self.diagnostics),
-            "parameters": list(self.parameters),
             "fitted_prices": self.fitted_prices,
         }
-        arrays = {f"{prefix}{key}.npy": value for key, value in self.parameters.items()}
-        return {f"{prefix}model.json": header, **arrays}
+        return model_file.pack(header, self.parameters, prefix)
 
     @classmethod
     def from_contents(
         cls, contents: Mapping[str, Any], method: type[Method] | None = None, prefix: str = ""
     ) -> "Model":
-        header = contents[f"{prefix}model.json"]
-        if header["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"the model has format {header['format_version']}; upgrade marketmood to read it"
-            )
+        header, parameters = model_file.unpack(contents, prefix)
         name = header["method"]
         if method is None and name not in METHODS:
             raise InputError(f"the model was fitted by '{name}'; pass that class as load(path, method=...)")
-        parameters = {key: contents[f"{prefix}{key}.npy"] for key in header["parameters"]}
         configured = METHODS.load(method or name)[1].parse(header["options"], name)
         known = header.get("fitted_prices") or configured.price_range(parameters)
         prices = FittedPrices(*known) if known else None
@@ -222,13 +213,19 @@ def sample_for(
 
 def load(path: str | Path, method: type[Method] | None = None) -> Model:
     """Open a saved model. A model of your own method needs its class, since files never run code."""
-    try:
-        with Archive(Path(path)) as archive:
-            return Model.from_contents(archive, method)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (BadZipFile, JSONDecodeError, KeyError):
-        raise InputError(f"{path} is not a saved marketmood model, or it is damaged") from None
+    with model_file.opened(path) as archive:
+        return Model.from_contents(archive, method)
+
+
+def _parameter(name: str, key: str, value: Any) -> Any:
+    if holds_estimators(value):
+        return value
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuf" or np.isnan(array).any():
+        raise InputError(
+            f"{name}.fit: the parameter '{key}' should hold numbers, and no NaN, or a scikit-learn estimator"
+        )
+    return array
 
 
 def _observed(method: Method, prices: Any, at_least: int = 1) -> Observations:
