@@ -28,13 +28,48 @@ def test_a_simulated_file_gives_back_its_sentiment_and_a_model_to_reuse(tmp_path
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
 
-    saved = (out / "model.zip").read_bytes()
-    result = regimes(write(tmp_path / "new.csv", run.prices), "--model", out / "model.zip", "--out", out)
-    history = pd.read_csv(out / "history.csv")
+    new = write(tmp_path / "new.csv", run.prices)
+    result = regimes(new, "--model", out / "model.zip", "--out", tmp_path / "applied")
+    history = pd.read_csv(tmp_path / "applied" / "history.csv")
     assert "no refit" in result.output
     assert history["look_ahead"].sum() == 800
     assert (history["state"][800:] == run.states[800:]).mean() > 0.9
+
+    # Into its own folder, the model labels the new rows alone.
+    saved, walked = (out / "model.zip").read_bytes(), pd.read_csv(out / "history.csv")
+    assert regimes(new, "--model", out / "model.zip", "--out", out).exit_code == 0
+    carried = pd.read_csv(out / "history.csv")
+    pd.testing.assert_frame_equal(carried[:800].drop(columns="look_ahead"), walked)
+    assert carried["regime"][800:].equals(history["regime"][800:])
+    assert not carried["look_ahead"].any()
     assert (out / "model.zip").read_bytes() == saved
+
+
+def test_an_update_equals_a_run_from_scratch_and_notices_revised_prices(tmp_path):
+    prices, out = mm.simulate(seed=1000).prices[:300].copy(), tmp_path / "out"
+    regimes(write(tmp_path / "prices.csv", prices[:230]), "--states", 3, "--out", out, "--update")
+    before = (out / "history.csv").read_bytes()
+    assert "Added 70 rows" in regimes(write(tmp_path / "prices.csv", prices), "--out", out, "--update").output
+    regimes(tmp_path / "prices.csv", "--states", 3, "--out", tmp_path / "scratch")
+    for name in FILES + FIT_FILES:
+        assert (out / name).read_bytes() == (tmp_path / "scratch" / name).read_bytes(), name
+    after = (out / "history.csv").read_bytes()
+    assert after.startswith(before)
+
+    def refusal(values, *options):
+        result = regimes(write(tmp_path / "prices.csv", values), "--out", out, *options)
+        assert (result.exit_code, (out / "history.csv").read_bytes()) == (1, after)
+        return result.output
+
+    assert "made with 3" in refusal(prices, "--update", "--states", 2)
+    assert "give all the prices" in refusal(prices[:200], "--update")
+    assert "new ruling" in refusal(prices, "--update", "--data-error", "2020-05-01")
+    mm.fit(prices).save(tmp_path / "other.zip")
+    assert "fitted on the new prices" in refusal([*prices, prices[-1]], "--model", tmp_path / "other.zip")
+    prices[100] *= 1.001
+    assert "revised, first at 2020-04-10" in refusal(prices, "--update")
+    (out / "walk.zip").unlink()
+    assert "walk.zip is missing" in refusal(prices, "--model", out / "model.zip")
 
 
 def test_a_random_walk_of_intraday_bars_has_no_regimes(tmp_path):

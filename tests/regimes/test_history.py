@@ -18,11 +18,11 @@ def dated(returns, frequency="B"):
     return pd.Series(100 * np.exp(np.cumsum(returns) / 100), index)
 
 
-def two_regimes(steps, seed=1000):
-    """Daily volatilities of 0.7% and 2%, each lasting 50 days on average."""
+def two_regimes(steps, seed=1000, volatilities=(0.7, 2)):
+    """Two daily volatilities in percent, each lasting 50 days on average."""
     rng = np.random.default_rng(seed)
     states = (rng.random(steps) < 0.02).cumsum() % 2
-    return dated(np.take([0.7, 2], states) * rng.standard_normal(steps)), states
+    return dated(np.take(volatilities, states) * rng.standard_normal(steps)), states
 
 
 def one_step_forecasts(prices, train):
@@ -68,15 +68,16 @@ def test_finds_volatility_regimes_in_the_users_units(found):
     assert found.current["leave_within_5"][0] == pytest.approx(1 - stay**5)
 
 
-def test_intervals_cover_the_truth():
-    covered = []
+@pytest.mark.parametrize("volatilities", [(0.7, 2), (1, 1.5)])
+def test_intervals_cover_the_truth(volatilities):
+    covered, truth = [], np.array([[0, each, 50] for each in volatilities])
     for seed in range(1000, 1040):
-        values = two_regimes(2000, seed)[0].to_numpy()
-        model = mm.fit(values, states=2, form="volatility")
-        ends = measure(model.parameters, values, model.smooth(values))[:, 1:].reshape(2, 3, 3)
-        truth = np.array([[0, 0.7, 50], [0, 2, 50]])
+        prices = two_regimes(2000, seed, volatilities)[0]
+        model, returns = mm.fit(prices, states=2, form="volatility"), 100 * np.log(prices).diff().to_numpy()
+        table = measure(model.transition, returns, model.filter(prices).values, model.smooth(prices).values)
+        ends = table[:, 1:].reshape(2, 3, 3)
         covered.append((ends[..., 1] < truth) & (truth < ends[..., 2]))
-    assert np.mean(covered, axis=(0, 1)).min() >= 0.85
+    assert np.mean(covered, axis=(0, 1)).min() >= 0.9
 
 
 @pytest.mark.parametrize("length", [61, 81, 700])
@@ -101,6 +102,7 @@ def test_a_simulated_market_gives_back_its_sentiment():
     found = find_regimes(run.prices)
     assert found.regimes["regime"].tolist() == ["bullish", "neutral", "bearish"]
     np.testing.assert_array_equal(found.hindsight["state"], mm.fit(run.prices).decode(run.prices))
+    assert found.regimes["resting_price"][1] == pytest.approx(run.prices[0], rel=0.1)
     assert (found.history["state"][500:] == run.states[500:]).mean() > 0.92
 
 
@@ -118,16 +120,45 @@ def test_the_top_regime_stretches_to_a_crisis_worse_than_any_seen(prices):
     assert np.median(one_step_forecasts(longer, len(prices)).scales[-100:, -1]) == pytest.approx(8, rel=0.25)
 
 
-def test_a_real_crash_is_kept_and_a_bad_tick_is_not(prices, found):
-    crashed, ticked = prices.copy(), prices.copy()
+def test_a_real_crash_is_kept(prices, found):
+    crashed = prices.copy()
     crashed.iloc[1500:] /= 2
-    ticked.iloc[1500] *= 10
-    after = find_regimes(crashed, states=2)
+    after = find_regimes(crashed, states=2, real_moves=[prices.index[1500]])
     assert after.history["return"][1500] < -60
     assert after.regimes["volatility"][1] > 1.2 * found.regimes["volatility"][1]
-    np.testing.assert_allclose(
-        find_regimes(ticked).regimes["volatility"], found.regimes["volatility"], rtol=0.03
-    )
+
+
+def damaged(prices, fault, row):
+    values = prices.to_numpy(copy=True)
+    if fault == "frozen":
+        values[row:] = values[row - 1]
+    else:
+        values[row : row + 1 if fault == "tick" else None] *= {"tick": 100, "unit": 0.01, "split": 0.25}[
+            fault
+        ]
+    return pd.Series(values, prices.index)
+
+
+@pytest.mark.parametrize("fault", ["tick", "unit", "split", "frozen"])
+def test_a_data_error_decides_nothing_and_is_named(fault):
+    walk = dated(np.random.default_rng(1000).standard_normal(400))
+    with pytest.warns(mm.DataErrorWarning):
+        found = find_regimes(damaged(walk, fault, 350))
+    assert set(found.history["regime"].dropna()) == {"no regimes"}
+    assert found.regimes["volatility"][0] == pytest.approx(1, rel=0.08)
+    assert found.followed["volatility"][0] == pytest.approx(1, rel=0.08)
+    assert f"{walk.index[350]:%Y-%m-%d}" in found.data_errors[0]
+
+
+@pytest.mark.filterwarnings("ignore::marketmood.DataErrorWarning")
+@pytest.mark.parametrize("fault", ["tick", "unit", "frozen"])
+def test_judging_a_move_from_later_rows_changes_no_earlier_row(prices, fault):
+    faulty = damaged(prices[:260], fault, 219)  # the last row before a refit
+    whole = find_regimes(faulty, states=2).history
+    for length in (220, 221, 223, 235):
+        pd.testing.assert_frame_equal(
+            find_regimes(faulty[:length], states=2).history, whole[:length], check_exact=True
+        )
 
 
 @pytest.mark.parametrize("ratio", [1.5, 0.5])
@@ -175,3 +206,28 @@ def test_a_result_comes_back_whole_from_an_archive(found, tmp_path):
     with Archive(tmp_path / "found.zip") as archive:
         stored = Regimes.from_contents(archive)
     assert regime_report(stored, "A").files == regime_report(found, "A").files
+
+
+def test_returns_that_followed_a_label_are_those_of_the_next_bar(found):
+    after = found.history["return"].shift(-1).groupby(found.history["regime"], observed=True)
+    np.testing.assert_allclose(found.followed["drift"], after.mean())
+    np.testing.assert_allclose(found.followed["volatility"], after.std(ddof=0))
+
+
+def test_the_page_says_since_when_as_the_history_does(found):
+    labels = found.history.set_index("date")["regime"]
+    since = labels.index[labels != labels.shift()][-1]
+    assert f"since {since:%Y-%m-%d}" in regime_report(found, "A").files["regimes.html"].decode()
+
+
+def test_a_refit_that_adds_a_state_is_marked(found):
+    refits = found.refits
+    assert refits["names_changed"][refits["states"].diff() > 0].tolist() == [True]
+    assert not refits["names_changed"][-5:].any()
+
+
+def test_a_resting_price_is_never_far_outside_the_prices():
+    for seed in range(1000, 1004):
+        prices = dated(np.random.default_rng(seed).normal(0.3, 1, 100))
+        rests = find_regimes(prices, "sentiment", 3).regimes["resting_price"].dropna()
+        assert rests.between(prices.min() / 2, prices.max() * 2).all()

@@ -1,7 +1,7 @@
 """The argument and options that the commands on a price file share."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,25 +41,26 @@ class PriceSource:
     symbol: str | None
     out: Path | None
     reading: Mapping[str, Any]
-    rulings: Mapping[str, tuple[str, ...]]  # the keywords `real_moves` and `data_errors`
+    rulings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # real_moves and data_errors
+    continued: bool = False  # see `Series`
 
-    def read(self, at_least: int | None = None) -> "PriceFile":
+    def read(self, at_least: int | None = None, also: Sequence[str] = ()) -> "PriceFile":
         from marketmood.prices.reading import MIN_ROWS, read_price_file
 
         return read_price_file(
-            self.path, self.column, self.symbol, at_least=at_least or MIN_ROWS, **self.reading
+            self.path, self.column, self.symbol, at_least=at_least or MIN_ROWS, also=also, **self.reading
         )
 
-    def check_out(self, command: str, names: Iterable[str], keep: Sequence[Path] = ()) -> None:
-        """Refuse now what `write` would refuse after the fits."""
-        check_folder(command, self._series, self.out, names, keep)
+    def check_out(self, command: str, names: Iterable[str], keep: Sequence[Path] = ()) -> Path:
+        """Refuse now what `write` would refuse after the fits. Returns the folder."""
+        return check_folder(command, self._series, self.out, names, keep)
 
     def write(self, command: str, files: Mapping[str, bytes | str], keep: Sequence[Path] = ()) -> Path:
         return write_results(command, self._series, self.out, files, keep)
 
     @property
     def _series(self) -> Series:
-        return Series(self.path, self.column, self.symbol, self.reading.get("sheet"))
+        return Series(self.path, self.column, self.symbol, self.reading.get("sheet"), self.continued)
 
 
 def price_options(command: Callable[..., None]) -> Callable[..., None]:

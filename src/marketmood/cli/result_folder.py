@@ -20,10 +20,11 @@ class Series(NamedTuple):
     column: str | None = None
     symbol: str | None = None
     sheet: str | None = None
+    continued: bool = False  # the command checks that the prices extend the folder's, whatever their file
 
     def identity(self, folder: Path) -> list[str | None]:
         """The file is named twice, so that it is still known when it moves together with the folder."""
-        return [str(self.path.resolve()), *self[1:], os.path.relpath(self.path.resolve(), folder.resolve())]
+        return [str(self.path.resolve()), *self[1:4], os.path.relpath(self.path.resolve(), folder.resolve())]
 
     def made(self, receipt: Receipt, folder: Path) -> bool:
         stored, own = receipt.about, self.identity(folder)
@@ -44,7 +45,7 @@ def check_folder(
             f"{folder / inputs[0]} is an input of this run, and would be replaced; choose another --out"
         )
     held = any((folder / name).exists() for name in receipt.files)
-    if held and receipt.about and not series.made(receipt, folder):
+    if held and receipt.about and not (series.continued or series.made(receipt, folder)):
         other = ", ".join(filter(None, receipt.about[:4]))
         raise InputError(f"{folder} holds the results of another series ({other}); choose another --out")
     if foreign := receipt.foreign(folder, names):

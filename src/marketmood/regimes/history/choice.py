@@ -1,15 +1,20 @@
 """The form and the number of states that suit a series, with "no regimes" as a candidate.
 
-Each form is judged by its gain in log evidence over its own one-state model. States count as regimes only if
-they persist: a mixture that is drawn afresh each step merely describes the tails of a random walk.
+Each form is judged by its gain in log evidence over one state, beyond what the baseline explains: plain
+autocorrelation and daily or weekly cycles. States count as regimes only if they persist: a mixture that is
+drawn afresh each step merely describes the tails of a random walk.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from marketmood.core.arrays import Floats
+from marketmood.core.observations import Observations
+from marketmood.regimes.baseline.autocorrelation import regress
+from marketmood.regimes.baseline.model import Baseline, adjusted, cycle_factors, learn_baseline
 from marketmood.regimes.method import Fit
 from marketmood.regimes.switching.method import Switching
 from marketmood.regimes.switching.search import search
@@ -19,6 +24,7 @@ from marketmood.regimes.switching.steps import Solution, improve
 MOST_STATES = 5
 _CHOICE_ROWS = 32_768  # longer series are sampled
 _FIRST_MARGIN = 6.0  # log evidence that regimes need over none
+_LEAST_CLUSTERING = 3.0  # a z score
 _LEAST_STAY = 0.5
 _MIXTURE_STEPS = 6
 _JUMP = 6.0  # in the scaling's unit: no smaller move is capped
@@ -30,6 +36,11 @@ class Trial(NamedTuple):
     states: int
     gain: float  # in log evidence, over one state
     persistent: bool
+    linear_gain: float  # what plain autocorrelation gains over that same state
+
+    @property
+    def lead(self) -> float:
+        return self.gain - self.linear_gain
 
 
 class Choice(NamedTuple):
@@ -39,25 +50,40 @@ class Choice(NamedTuple):
     trials: list[Trial]
 
 
-def choose(prices: Floats, form: str = "auto", states: int | None = None, sampled: bool = False) -> Choice:
-    """Choose what is not given, and fit it: on all prices, or if `sampled` on a bounded sample of them."""
+def choose(
+    prices: Floats | Observations, form: str = "auto", states: int | None = None, sampled: bool = False
+) -> Choice:
+    """Choose what is not given, and fit it: on all prices, or if `sampled` on a bounded sample of them.
+
+    Given `Observations`, a volatility model is fitted to adjusted returns, and has the baseline among its
+    parameters. Given an array, it is fitted to the returns as they are.
+    """
+    seen = prices if isinstance(prices, Observations) else Observations(prices)
+    baseline = learn_baseline(seen)
     trials: list[Trial] = []
-    best, bar = None, _FIRST_MARGIN if states is None else -np.inf
+    best, bar, solutions = None, _FIRST_MARGIN if states is None else -np.inf, {}
     for name in ("volatility", "sentiment") if form == "auto" else (form,):
-        # With a noise of their own, sentiment states could pass off volatility as their gain.
-        for trial in _trials(Switching.parse({"form": name, "noise": "shared"}), prices, states):
+        for trial, solution in _trials(name, seen, baseline, states):
+            solutions[name, trial.states] = solution
             trials.append(trial)
-            if trial.gain > bar and (trial.persistent or states):
-                best, bar = trial, _to_beat(trial.gain)
+            if trial.lead > bar and (trial.persistent or states):
+                best, bar = trial, _to_beat(trial.lead)
             elif best and trial.gain < bar / 2:
                 break
-        # Even with the states given, only clear evidence makes them sentiment.
-        bar = max(bar, _FIRST_MARGIN)
+        # Sentiment needs clear evidence, even with the states given, and more than volatility has.
+        bar = max(bar, _FIRST_MARGIN, *(trial.lead for trial in trials))
     method = Switching.parse({"form": best.form if best else "volatility" if form == "auto" else form})
-    count, scaling = best.states if best else 1, method.scaling(prices)
-    series = _training(prices, method, scaling)
-    winner = search(series.thinned(_CHOICE_ROWS) if sampled else series, count, method)
-    return Choice(method, count, method.ordered(winner, scaling), trials)
+    count = best.states if best else 1
+    kept = baseline.parameters if method.form == "volatility" and seen is prices else {}
+    values = adjusted(kept, seen).prices
+    scaling = method.scaling(values)
+    winner = solutions.get((method.form, count))
+    as_tried = method.form == "volatility" and kept is baseline.parameters
+    if winner is None or not as_tried or (len(values) > _CHOICE_ROWS and not sampled):
+        series = _training(values, method, scaling)
+        winner = search(series.thinned(_CHOICE_ROWS) if sampled else series, count, method)
+    fit = method.ordered(winner, scaling)
+    return Choice(method, count, replace(fit, parameters=fit.parameters | kept), trials)
 
 
 def _training(prices: Floats, method: Switching, scaling: Scaling) -> Series:
@@ -86,19 +112,39 @@ def _to_beat(gain: float) -> float:
     return gain + max(1.0, 0.01 * gain)
 
 
-def _trials(method: Switching, prices: Floats, states: int | None) -> Iterator[Trial]:
+def _trials(
+    form: str, seen: Observations, baseline: Baseline, states: int | None
+) -> Iterator[tuple[Trial, Solution]]:
     """More and more states, until one more gains nothing."""
     if states == 1:
         return
-    series = _training(prices, method, method.scaling(prices)).thinned(_CHOICE_ROWS)
-    baseline, previous = search(series, 1, method).evidence, -np.inf
+    # With a noise of their own, sentiment states could pass off volatility as their gain.
+    method = Switching.parse({"form": form, "noise": "shared"})
+    prices = (adjusted(baseline.parameters, seen) if form == "volatility" else seen).prices
+    series = _training(prices, method, method.scaling(prices))
+    if form == "sentiment":
+        series = series._replace(
+            inverse_noise=series.inverse_noise / cycle_factors(baseline.parameters, seen)[1:]
+        )
+    series = series.thinned(_CHOICE_ROWS)
+    one_state, previous = search(series, 1, method).evidence, -np.inf
+    linear_gain = _linear_gain(series, one_state, method) if form == "sentiment" else 0.0
+    possible = form == "sentiment" or baseline.clustering > _LEAST_CLUSTERING
     for count in [states] if states else range(2, MOST_STATES + 1):
         fitted = search(series, count, method)
-        gain = fitted.evidence - baseline
-        yield Trial(method.form, count, gain, _persists(series, fitted, method))
+        gain = fitted.evidence - one_state
+        yield Trial(form, count, gain, possible and _persists(series, fitted, method), linear_gain), fitted
         if gain < max(_to_beat(previous), 0):
             return
         previous = gain
+
+
+def _linear_gain(series: Series, one_state: float, method: Switching) -> float:
+    """The rival pays nothing for its few weights, since it only approximates the best linear forecast."""
+    line = regress(series.move, series.inverse_noise, series.level)
+    if not line.weights.any():
+        return 0.0
+    return max(search(series._replace(move=line.residuals), 1, method).evidence - one_state, 0.0)
 
 
 def _persists(series: Series, fitted: Solution, method: Switching) -> bool:

@@ -1,6 +1,7 @@
 """Prices shaded by regime, and the regimes' probabilities, from the tables of `regimes.history`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,8 +35,11 @@ _COLOURS = {
 
 
 @house_style()
-def regime_plot(table: pd.DataFrame, title: str) -> Figure:
-    """`table` is a history or a hindsight table: when, price, regime, and a probability per regime."""
+def regime_plot(table: pd.DataFrame, title: str, marks: Collection[Any] = ()) -> Figure:
+    """`table` is a history or a hindsight table: when, price, regime, and a probability per regime.
+
+    The times in `marks` get a triangle at the top.
+    """
     figure = new_figure(3 if narrow() else 3.9)
     top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1.1])
     times, firsts = _times(table), np.arange(0, len(table), -(-len(table) // _COLUMNS))
@@ -56,6 +60,9 @@ def regime_plot(table: pd.DataFrame, title: str) -> Figure:
         )
         patches = [Patch(color=colour, label=name) for name, colour in zip(names, colours, strict=True)]
         add_legend(figure, patches, "lower")
+    if len(marked := times[table.iloc[:, 0].isin(marks)]):
+        place = top.get_xaxis_transform()
+        top.plot(marked, np.full(len(marked), 0.98), "v", color=INK, markersize=3.5, transform=place)
     top.set_title(title, loc="left")
     time_axis(bottom, pd.Index(table.iloc[:, 0]))
     bottom.set(ylabel="Probability", ylim=(0, 1), xlim=(times[0], times[-1]))

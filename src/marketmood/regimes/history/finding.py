@@ -1,25 +1,39 @@
 """Regimes of a real price series: what they are, which one holds now, and which held when."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from marketmood.core.arrays import Floats, as_prices, index_of
+from marketmood.core.arrays import Floats
 from marketmood.core.errors import InputError, suggest
+from marketmood.core.observations import Observations
 from marketmood.core.seeds import stream
+from marketmood.prices.data_errors.options import DataErrorOptions
+from marketmood.regimes.baseline.model import adjusted, check_phase
+from marketmood.regimes.history.checkpoint import Checkpoint, inputs_of, labels_of
 from marketmood.regimes.history.choice import Trial, choose
+from marketmood.regimes.history.effects import effect_table
 from marketmood.regimes.history.names import FORMS, column_of, names_of
+from marketmood.regimes.history.options import RegimeOptions
 from marketmood.regimes.history.result import Regimes
-from marketmood.regimes.history.statistics import HORIZONS, bars_per_year, measure, regime_table
-from marketmood.regimes.history.walk import FIRST_FIT, Progress, Stretch, history_table, refits
+from marketmood.regimes.history.saved import check_bars, seen_by, with_description
+from marketmood.regimes.history.screened import Screened
+from marketmood.regimes.history.statistics import (
+    HORIZONS,
+    bars_per_year,
+    followed_table,
+    measure,
+    regime_table,
+    resting_prices,
+)
+from marketmood.regimes.history.walk import FIRST_FIT, Progress, Stretch, walk_forward, walk_tables
 from marketmood.regimes.model import Model, sample_for
 from marketmood.regimes.switching.method import Switching
 
 MIN_PRICES = FIRST_FIT + 1
-MAX_PRICES = 3_000_000
-_SAME_BARS = 3.0  # the most that the bars per year of a model and of its new prices may differ by
 
 
 def find_regimes(
@@ -29,120 +43,149 @@ def find_regimes(
     model: Model | None = None,
     progress: Progress = lambda share: None,
     threads: int = 1,
+    *,
+    covariates: Sequence[str] = (),
+    previous: Regimes | Checkpoint | None = None,
+    real_moves: Any = (),
+    data_errors: Any = (),
 ) -> Regimes:
     """Choose and fit a switching model, and walk it forward; or apply a saved `model` with no refit.
 
-    `form` ("volatility" or "sentiment") and `states` overrule the choice. `progress` is told the share done.
-    The refits are shared among `threads`, which changes no result.
+    `form` ("volatility" or "sentiment") and `states` overrule the choice. `covariates` are columns of a frame
+    of prices, and drive the transitions. `previous` is the result for the first rows of these prices, whose
+    history is kept and carried on. `real_moves` and `data_errors` name rows, and overrule the check for data
+    errors. `progress` is told the share done. The refits are shared among `threads`, which changes no result.
     """
-    values = as_prices(prices, at_least=2 if model else MIN_PRICES)
-    if len(values) > MAX_PRICES:
-        raise InputError(f"too many prices: got {len(values):,}, the limit is {MAX_PRICES:,}; resample them")
-    index = pd.RangeIndex(len(values)) if index_of(prices) is None else prices.index
+    options = _options(form, states, covariates, model)
+    rulings = DataErrorOptions.parse({"real_moves": real_moves, "data_errors": data_errors})
+    earlier = _checkpoint_of(previous)
+    if earlier:
+        options, rulings = earlier.settle(options, rulings)
+    series = Screened.of(prices, options.covariates, rulings, at_least=2 if model else MIN_PRICES)
+    if earlier:
+        earlier.check_inputs(series)
+    series.screening.warn()
+    seen, returns = series.as_of()
+
     refitted, trials = model is None, list[Trial]()
     if model is None:
-        model, trials = _fit(values, form, states)
-        stretches = list(refits(values, form, states, progress, threads))
-    elif form != "auto" or states is not None:
-        raise InputError("a saved model has its own form and number of states; leave those options out")
-    if not isinstance(model.method, Switching):
-        raise InputError(f"the model was fitted by '{model.name}', and regimes need a switching model")
-    form = model.method.form
-    names, smoothed = names_of(form, model.states), model.smooth(values)
-    if "statistics" not in model.parameters:
-        model = _described(model, values, index, smoothed, refitted)
+        model, trials = _fit(seen, options)
+        stretches = walk_forward(series, options, earlier.stretches if earlier else [], progress, threads)
+    else:
+        stretches = _apply(model, series, earlier)
+    history, refits = walk_tables(series, stretches)
+    if earlier:
+        earlier.check_labels(history)
     if not refitted:
-        _check_bars(model, index)
-        stretches = [Stretch(0, len(values), form, model.parameters, model.diagnostics.converged)]
+        history["look_ahead"] = False if earlier else seen_by(model, series)
+    checkpoint = Checkpoint(options, rulings, stretches, inputs_of(series), labels_of(history))
 
-    when = "date" if isinstance(index, pd.DatetimeIndex) else "step"
-    history = history_table(values, stretches)
-    history.insert(0, when, index)
-    if not refitted:
-        history["look_ahead"] = _positions(index) <= model.parameters.get("fitted_until", np.inf)
-    path = smoothed.argmax(axis=1)
-    hindsight = pd.DataFrame(
-        {when: index, "price": values, "regime": pd.Categorical.from_codes(path, names), "state": path}
-        | {column_of(name): column for name, column in zip(names, smoothed.T, strict=True)}
+    form, yearly = _form_of(model), bars_per_year(seen.index)
+    shown = adjusted(model.parameters, seen).prices
+    names, filtered, smoothed = (
+        names_of(form, model.states),
+        model.filter(Observations(shown)),
+        model.smooth(Observations(shown)),
     )
+    if "statistics" not in model.parameters:
+        statistics = measure(model.parameters["transition"], returns, filtered, smoothed)
+        model = with_description(model, series, statistics, refitted)
     regimes = regime_table(model.parameters, names)
+    if form == "sentiment":
+        regimes["resting_price"] = resting_prices(model.parameters, seen.prices) * series.unit_change()
     moves = pd.DataFrame(model.transition, pd.Index(names, name="from"), pd.Index(names, name="to"))
     return Regimes(
-        model,
-        form,
-        regimes,
-        moves.stack().reset_index(name="probability"),
-        _current(model.filter(values), hindsight, regimes),
-        history,
-        hindsight,
-        _refit_table(stretches if refitted else [], index),
-        pd.DataFrame(trials, columns=list(Trial._fields)),
-        bars_per_year(index),
-        refitted,
+        model=model,
+        checkpoint=checkpoint if refitted or earlier else None,
+        form=form,
+        regimes=regimes,
+        followed=followed_table(history["regime"], returns, yearly),
+        transitions=moves.stack().reset_index(name="probability"),
+        effects=effect_table(model.parameters, options.covariates, names),
+        current=_current(filtered, history, regimes),
+        history=history,
+        hindsight=_hindsight(smoothed, history, names),
+        refits=refits if refitted or earlier else refits[:0],
+        candidates=pd.DataFrame(trials, columns=list(Trial._fields)),
+        bars_per_year=yearly,
+        refitted=refitted,
+        data_errors=series.screening.notes(),
     )
 
 
-def _fit(prices: Floats, form: str, states: int | None) -> tuple[Model, list[Trial]]:
+def _options(form: str, states: int | None, covariates: Sequence[str], model: Model | None) -> RegimeOptions:
     if form not in ("auto", *FORMS):
         raise InputError(f"unknown form '{form}'; {suggest(str(form), ['auto', *FORMS])}")
     if states is not None:
-        names_of(FORMS[0], states)
-    sample = sample_for(Switching(), prices, 1, stream(0))
-    choice = choose(prices, form, None if states is None else int(states))
-    model = Model.from_fit("switching", choice.method, [replace(sample, states=choice.states)], choice.fit)
-    return model, choice.trials
+        states = len(names_of(FORMS[0], states))
+    names = list(dict.fromkeys([covariates] if isinstance(covariates, str) else covariates))
+    if model and (form != "auto" or states or names):
+        raise InputError("a saved model has its own form, states and covariates; leave those options out")
+    if model:
+        _form_of(model)
+        names = list(getattr(model.method, "covariates", ()))
+    return RegimeOptions.parse({"form": form, "states": states, "covariates": names})
 
 
-def _described(model: Model, prices: Floats, index: pd.Index, smoothed: Floats, fitted_here: bool) -> Model:
-    """The model with what a later run needs to describe its regimes and to tell old rows from new."""
-    more = {"statistics": measure(model.parameters, prices, smoothed), "bars_per_year": bars_per_year(index)}
-    if fitted_here:
-        more["fitted_until"] = _positions(index)[-1]
-    return replace(
-        model, parameters=model.parameters | {name: np.asarray(each) for name, each in more.items()}
-    )
+def _checkpoint_of(previous: Regimes | Checkpoint | None) -> Checkpoint | None:
+    earlier = previous.checkpoint if isinstance(previous, Regimes) else previous
+    if previous is not None and not isinstance(earlier, Checkpoint):
+        raise InputError("previous should be a result of find_regimes with a walk-forward history")
+    return earlier
 
 
-def _positions(index: pd.Index) -> np.ndarray:
-    """Rows as numbers that can be compared between two files."""
-    if isinstance(index, pd.DatetimeIndex):
-        return index.as_unit("us").asi8
-    return index.to_numpy() if index.dtype.kind in "iuf" else np.arange(len(index))
+def _form_of(model: Model) -> str:
+    if not isinstance(model.method, Switching):
+        raise InputError(f"the model was fitted by '{model.name}', and regimes need a switching model")
+    if model.method.form not in FORMS:
+        raise InputError(f"the model has the form '{model.method.form}', and regimes need one of {FORMS}")
+    return model.method.form
 
 
-def _check_bars(model: Model, index: pd.Index) -> None:
-    fitted, given = float(model.parameters["bars_per_year"]), bars_per_year(index)
-    if bool(fitted) != bool(given):
-        had, have = ("with", "none") if fitted else ("without", "them")
-        raise InputError(f"the model was fitted on prices {had} dates, and these have {have}; fit a new one")
-    # A short file of intraday bars may hold no night or weekend, so only longer spans can be compared.
-    if fitted and len(index) / given > 7 / 365 and not 1 / _SAME_BARS < given / fitted < _SAME_BARS:
+def _fit(seen: Observations, options: RegimeOptions) -> tuple[Model, list[Trial]]:
+    sample = sample_for(Switching(), seen, 1, stream(0))
+    choice = choose(seen, options.form, options.states)
+    sample = replace(sample, states=choice.states, prices=adjusted(choice.fit.parameters, seen).prices)
+    return Model.from_fit("switching", choice.method, [sample], choice.fit), choice.trials
+
+
+def _apply(model: Model, series: Screened, earlier: Checkpoint | None) -> list[Stretch]:
+    """The saved model labels every row; or, after a walk-forward history, the new rows alone."""
+    check_bars(model, series)
+    check_phase(model.parameters, series.as_of()[0])
+    first, end = len(earlier.inputs) if earlier else 0, len(series.given)
+    if earlier and seen_by(model, series)[first:].any():
         raise InputError(
-            f"the model was fitted on {fitted:,.0f} bars a year, and these prices have {given:,.0f}; "
-            "resample them, or fit a new model"
+            "the saved model may have been fitted on the new prices, so it cannot carry on a walk-forward "
+            "history; choose another --out, or use --update in place of --model"
         )
+    stretch = Stretch(first, end, 0, _form_of(model), model.parameters, model.diagnostics.converged)
+    return [*(earlier.stretches if earlier else []), *([stretch] if first < end else [])]
 
 
-def _current(filtered: Floats, hindsight: pd.DataFrame, regimes: pd.DataFrame) -> pd.DataFrame:
-    path, when = filtered.argmax(axis=1), hindsight.iloc[:, 0]
-    state = int(path[-1])
-    began = int(np.flatnonzero(path != state).max(initial=-1)) + 1
+def _hindsight(smoothed: Floats, history: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    path = smoothed.argmax(axis=1)
+    chances = {column_of(name): column for name, column in zip(names, smoothed.T, strict=True)}
+    return history.iloc[:, :2].assign(regime=pd.Categorical.from_codes(path, names), state=path, **chances)
+
+
+def _current(filtered: Floats, history: pd.DataFrame, regimes: pd.DataFrame) -> pd.DataFrame:
+    path, when = filtered.argmax(axis=1), history.iloc[:, 0]
+    state, began = int(path[-1]), _last_change(path)
     row = {
         when.name: when.iloc[-1],
-        "price": hindsight["price"].iloc[-1],
+        "price": history["price"].iloc[-1],
         "regime": regimes["regime"][state],
         "state": state,
         "probability": filtered[-1, state],
         "since": when.iloc[began],
         "bars": len(path) - began,
+        **regimes.loc[state, [f"leave_within_{bars}" for bars in HORIZONS]],
+        "history_regime": history["regime"].iloc[-1],
+        "history_since": when.iloc[_last_change(history["regime"].cat.codes.to_numpy())],
     }
-    odds = [f"leave_within_{bars}" for bars in HORIZONS]
-    return pd.DataFrame([row | regimes.loc[state, odds].to_dict()])
+    return pd.DataFrame([row])
 
 
-def _refit_table(stretches: list[Stretch], index: pd.Index) -> pd.DataFrame:
-    rows = [
-        (index[first], first, form, len(parameters["drift"]), parameters["dof"], converged)
-        for first, _, form, parameters, converged in stretches
-    ]
-    return pd.DataFrame(rows, columns=["used_from", "fitted_rows", "form", "states", "dof", "converged"])
+def _last_change(path: np.ndarray) -> int:
+    return int(np.flatnonzero(path != path[-1]).max(initial=-1)) + 1

@@ -1,12 +1,13 @@
 """What `find_regimes` gives, and its form in an archive."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import Field, dataclass, fields
 from typing import Any
 
 import pandas as pd
 
 from marketmood.core.archive import Contents
+from marketmood.regimes.history.checkpoint import Checkpoint
 from marketmood.regimes.model import Model
 
 
@@ -15,27 +16,33 @@ class Regimes:
     """The tables with a row per price start with the column `date`, or `step` if there are no dates."""
 
     model: Model  # fitted on all the prices, unless it was given
+    checkpoint: Checkpoint | None  # None if `history` is a saved model's, and not walk-forward
     form: str
     regimes: pd.DataFrame  # a row per regime of `model`
+    followed: pd.DataFrame  # a row per label of `history`: the returns one bar after it
     transitions: pd.DataFrame  # from, to, probability
-    current: pd.DataFrame  # one row: the regime at the last price, by `model`
+    effects: pd.DataFrame  # a row per covariate and move between regimes; empty without covariates
+    current: pd.DataFrame  # one row: the regime at the last price, by `model` and by `history`
     history: pd.DataFrame  # a row per price, from what was known at the time
     hindsight: pd.DataFrame  # a row per price, from all the prices
-    refits: pd.DataFrame  # a row per walk-forward model; empty if `model` was given
+    refits: pd.DataFrame  # a row per walk-forward model
     candidates: pd.DataFrame  # the forms and numbers of states tried for `model`; empty if it was given
     bars_per_year: float  # 0 if there are no dates
     refitted: bool  # False if `model` was given
+    data_errors: list[str]  # a sentence for each move that was left out or set aside
 
     def contents(self) -> Contents:
-        """The members of an archive, all under `model/` and `found/`."""
-        parts = {_member(field.name, field.type): getattr(self, field.name) for field in fields(self)[1:]}
-        return self.model.contents("model/") | parts
+        contents = self.model.contents("model/") | (self.checkpoint.contents() if self.checkpoint else {})
+        return contents | {_member(field): getattr(self, field.name) for field in fields(self)[2:]}
 
     @classmethod
     def from_contents(cls, contents: Mapping[str, Any]) -> "Regimes":
-        parts = {field.name: contents[_member(field.name, field.type)] for field in fields(cls)[1:]}
-        return cls(Model.from_contents(contents, prefix="model/"), **parts)
+        return cls(
+            Model.from_contents(contents, prefix="model/"),
+            Checkpoint.from_contents(contents) if "walk.json" in contents else None,
+            **{field.name: contents[_member(field)] for field in fields(cls)[2:]},
+        )
 
 
-def _member(name: str, kind: Any) -> str:
-    return f"found/{name}.{'parquet' if kind is pd.DataFrame else 'json'}"
+def _member(field: Field[Any]) -> str:
+    return f"found/{field.name}.{'parquet' if field.type is pd.DataFrame else 'json'}"

@@ -1,0 +1,1 @@
+"""What one state can explain: plain autocorrelation, and daily or weekly cycles in the size of returns."""
