@@ -8,14 +8,15 @@ def test_names_stay_text_and_numbers_are_typeset():
     rows = pd.DataFrame(
         {"Name": [r"[a]_\input{x}", "5% & -1--\n\n$"], "Gain": [-0.25, None], "Rate": "2e-05"}
     )
-    assert latex_table([Table(rows, "no_1 #2")]).splitlines()[1:] == [
-        r"\begin{tabular}{lrr}",
+    assert latex_table([Table(rows, "no_1 #2")]).splitlines()[2:] == [
+        r"\begin{tabular}{@{}lrr@{}}",
         r"\toprule",
         r"Name & Gain & Rate \\",
         r"\midrule",
-        r"\multicolumn{3}{l}{\itshape no\_1 \#2} \\",
+        r"\multicolumn{3}{@{}l}{\itshape no\_1 \#2} \\",
         r"{[}a{]}\_\textbackslash{}input\{x\} & $-$0.250 & 2$\times 10^{-5}$ \\",
         r"5\% \& -1-{}-  \$ &  & 2$\times 10^{-5}$ \\",
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}%",
+        r"\endgroup",
     ]

@@ -110,7 +110,7 @@ def leaderboard_latex(board: pd.DataFrame) -> str:
 
 
 def paper_latex(numbers: pd.DataFrame) -> str:
-    rows = pd.DataFrame(_paper_columns(numbers)).drop(columns=["Source", "95% of single runs"])
+    rows = pd.DataFrame(_paper_columns(numbers.round(6))).drop(columns=["Source", "95% of single runs"])
     rows = rows.rename(columns={"95% interval of our mean": "95% interval"})
     parts = [
         Table(own, f"{source[0].upper()}{source[1:]} ({experiment})")

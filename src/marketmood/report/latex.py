@@ -28,15 +28,20 @@ def latex_table(parts: Sequence[Table], text_columns: int = 1) -> str:
     """
     names = list(map(str, parts[0].rows.columns))
     alignment = "l" * text_columns + "r" * (len(names) - text_columns)
-    lines = [r"% Needs \usepackage{booktabs}.", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+    lines = [
+        r"% Needs \usepackage{booktabs}.",
+        r"\begingroup\small\setlength{\tabcolsep}{4pt}%",
+        rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}",
+        r"\toprule",
+    ]
     lines.append(_row(list(map(_text, names))))
     for part in parts:
         lines.append(r"\midrule")
         if part.caption:
-            lines.append(_row([rf"\multicolumn{{{len(names)}}}{{l}}{{\itshape {_text(part.caption)}}}"]))
+            lines.append(_row([rf"\multicolumn{{{len(names)}}}{{@{{}}l}}{{\itshape {_text(part.caption)}}}"]))
         for cells in part.cells():
             lines.append(_row([*map(_text, cells[:text_columns]), *map(_number, cells[text_columns:])]))
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}%", r"\endgroup", ""])
 
 
 def _row(cells: list[str]) -> str:

@@ -16,7 +16,7 @@ def line_figure(board: pd.DataFrame, key: str, chance: float | None) -> Figure:
     shown = reported(board)
     values = shown[key].drop_duplicates()
     numeric = values.dtype.kind in "if"
-    shown["x"] = shown[key] if numeric else shown[key].astype(str)
+    shown["x"] = shown[key] if numeric else shown[key].astype(str).str.replace(", ", ",\n")
     styles = method_styles(shown["label"])
     blocks = shown.groupby(["split", "mode"])
     figure, grid = new_panels(len(blocks), 3, 1.9 if narrow() else 2.5, sharey=True)
@@ -32,7 +32,7 @@ def line_figure(board: pd.DataFrame, key: str, chance: float | None) -> Figure:
             plain_ticks(axes.xaxis)
             if len(values) <= _MOST_TICKS:
                 axes.set_xticks(values)
-        if not numeric and max(map(len, shown["x"])) * len(values) > 30:
+        if not numeric and max(len(word) for x in shown["x"] for word in x.split()) * len(values) > 36:
             axes.tick_params(axis="x", rotation=90)
         axes.set_title(panel_title(split, mode))
         axes.grid(axis="y", color="#E6E6E6")
@@ -55,8 +55,8 @@ def heatmap_figure(board: pd.DataFrame, keys: list[str]) -> Figure:
         grid[0].set_axis_off()
         grid[0].set_title("Every fit failed")
         return figure
-    # A number needs about a third of an inch.
-    annotate = len(rows) <= _MOST_TICKS and len(columns) <= (min(width(), 3.5) - 0.8) / 0.36
+    # A cell needs 0.3 inches to hold its number.
+    annotate = len(rows) <= _MOST_TICKS and len(columns) <= (min(width(), 3.5) - 0.7) / 0.3
     for axes, ((label, split, mode), own) in zip(grid, blocks, strict=True):
         cells = own.pivot(index=keys[0], columns=keys[1], values="accuracy")
         sns.heatmap(
