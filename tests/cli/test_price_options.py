@@ -15,7 +15,7 @@ def source(tmp_path, monkeypatch):
         path = tmp_path / name
         path.parent.mkdir(exist_ok=True)
         path.write_text("the prices")
-        return PriceSource(path, None, symbol, out and tmp_path / out, {})
+        return PriceSource(path, None, symbol, out and tmp_path / out, {}, {})
 
     return make
 

@@ -22,6 +22,7 @@ def same_bars(read, expected):
         ("dlyprc", "dlycumfacpr", BEFORE),
         ("DlyPrc", "DlyFacPrc", ON_THE_DAY),
         ("PRC", "FACPR", np.where(ON_THE_DAY > 1, 3, np.nan)),
+        ("Price or Bid/Ask Average", "Cumulative Factor to Adjust Prices", BEFORE),
         ("prccd", "ajexdi", BEFORE),
         ("close", "adj_factor", 12 / BEFORE),
         ("4. close", "8. split coefficient", ON_THE_DAY),
@@ -103,6 +104,18 @@ FILES = {
 @pytest.mark.parametrize("kind", FILES)
 def test_bars_are_adjusted_alike(kind, save, bars):
     same_bars(mm.read_bars(save(FILES[kind](bars)), symbol="BBB" if "tickers" in kind else None), bars)
+
+
+def test_an_adjusted_close_alone_leaves_no_raw_columns_beside_it(save, bars):
+    frame = raw(bars).drop(columns=["close", "volume"]).assign(adjclose=bars["close"])
+    same_bars(mm.read_bars(save(frame.to_csv())), bars[["close"]])
+
+
+def test_a_split_that_the_sample_of_rows_misses(save):
+    prices = pd.Series(np.linspace(50, 90, 5000), pd.date_range("2000", periods=5000))
+    frame = pd.DataFrame({"Close": prices.where(prices.index > "2001-02-02", 2 * prices), "Split": np.nan})
+    frame.loc["2001-02-03", "Split"] = 2
+    np.testing.assert_allclose(mm.read_prices(save(frame.to_csv())), prices)
 
 
 def test_a_dividend_leaves_the_volume_alone(save, bars):

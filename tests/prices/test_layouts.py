@@ -82,6 +82,8 @@ LAYOUTS = {
         "DlyCalDt,DlyPrc,DlyPrevDt,DlyOpen,DlyClose",
         "{d:%F},{x},{d:2020-%m-%d},{x},{p}",
     ),
+    "an expiry in the middle": ("Date,Bid,Expiry,Close", "{d:%F},{x},{d:2022-%m-%d},{p}"),
+    "adjusted for inflation": ("Date,Price,Inflation-adjusted price", "{d:%F},{p},{x}"),
     "notes in quotes": ("Date,Close,Note", '{d:%F},{p},"one,\ntwo"'),
 }
 
@@ -222,6 +224,12 @@ PRINTED = {
 @pytest.mark.parametrize("kind", PRINTED)
 def test_printed_tables(kind, save, bars, same):
     same(mm.read_prices(save(PRINTED[kind](bars).to_string())))
+
+
+def test_tables_side_by_side_keep_their_own_symbols(save, rows, same):
+    path = save("Date,Ticker,Close,,Date,Ticker,Close", rows("{d:2019-%m-%d},AAA,{x},,{d:%F},BBB,{p}"))
+    same(mm.read_prices(path, symbol="BBB"))
+    assert read_price_file(path, 7).symbol == "BBB"
 
 
 def test_tables_side_by_side_keep_their_own_lengths(save, truth, same):

@@ -78,8 +78,12 @@ def test_the_origin_of_a_count_of_days(save):
 
 def test_dates_that_scramble_the_prices(save):
     days = pd.bdate_range("2021-01-04", periods=200)
-    lines = [f"{day:%-d.%j%y},{100 + i}" for i, day in enumerate(days)]
+    lines = [f"{day:%-d.%m},{100 + abs(i - 80)}" for i, day in enumerate(days)]
     refused(save("Date,Close", lines), r"line \d+: .* seem to be misread")
+
+
+def test_rows_sorted_by_price_are_not_taken_for_scrambled(save, truth, same):
+    same(mm.read_prices(save(truth.sort_values().rename("Close").to_csv())))
 
 
 def advice(path):
@@ -104,6 +108,8 @@ def test_no_advice_loses_most_of_the_rows(save, rows):
 def test_the_column_advised_is_a_series_of_prices(save, bars):
     frame = pd.DataFrame({"Lots": bars["volume"], "Bid": bars["low"], "Ask": bars["high"]})
     assert advice(save(frame.to_csv())) == ["--column Bid"]
+    months = [f"{2001 + i // 12},{i % 12 + 1},{price}" for i, price in enumerate(bars["close"])]
+    assert advice(save(months)) == ["--column 3"]
 
 
 def test_a_way_out_may_lead_to_another_question(save, rows):
@@ -148,6 +154,7 @@ def test_returns(form, save, truth):
         ("Date,Bid,Ask", "{d:%F},{p},{x}", {}, "several columns could be the price: Bid, Ask.*--column"),
         (",Share,Deflated\nDate,P,Price", "{d:%F},{p},{x}", {}, "Share P, Deflated Price.*--column P"),
         ("Date,Close", "{d:%F},{p}€", {"encoding": "ascii"}, "not text in ascii"),
+        ("Date,Nominal,Real\n,Index,Price", "{d:%F},{p},{x}", {}, "Nominal Index, Real Price"),
         ("Date,Close,Close", "{d:%F},{p},{x}", {}, "several columns could be the price: #2, #3"),
         ("", "{d:%F},{p},{x}", {}, "several columns could be the price: #2, #3"),
         ("Date,Open,Volume", "{d:%F},{p},{i}", {}, "no column is named as a closing price"),

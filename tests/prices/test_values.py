@@ -18,7 +18,7 @@ import marketmood as mm
         *("%d %b %Y", "%d-%b-%y", "%d%b%Y", "%B %-d, %Y", "%a, %d %b %Y", "%A, %B %d, %Y", "%Y-%b-%d"),
         *("%Y. %m. %d.", "%FT00:00:00Z", "%FT00:00:00.000", "%-m/%-d/%Y 12:00:00 AM", "%Y%m%d 000000"),
         *("%Y%m%d0000", "%Y%m%d000000", "%d.%m.%Y 00:00:00.000 GMT+0100", "%m%d%Y", "%d%m%Y"),
-        *("%-d.%m%Y", "%-m.%d%Y", "%Y.%m%d", "%-d,%m%Y", "%-m%d%y", "%-d.%m%y"),
+        *("%-d.%m%Y", "%-m.%d%Y", "%Y.%m%d", "%-d,%m%Y", "%-m%d%y", "%-d.%m%y", "%d%m.%Y", "%Y%m.%d"),
     ],
 )
 def test_date_forms(form, save, rows, same):
@@ -83,6 +83,12 @@ def test_two_digit_years_make_one_span(save):
 def test_epochs(header, units, save, truth, same):
     counts = [int(day.timestamp()) * units[i * len(units) // 60] for i, day in enumerate(truth.index)]
     same(mm.read_prices(save(header, [f"{count},{p}" for count, p in zip(counts, truth, strict=True)])))
+
+
+def test_seconds_since_1960(save):
+    days = pd.bdate_range(pd.Timestamp.now().normalize() - pd.Timedelta(days=400), periods=60)
+    lines = [f"{(day - pd.Timestamp('1960')).total_seconds():.0f},{100 + i}" for i, day in enumerate(days)]
+    assert mm.read_prices(save("datetime,close", lines)).index.tolist() == days.tolist()
 
 
 def test_epochs_across_1970(save):

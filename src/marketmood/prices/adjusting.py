@@ -40,6 +40,12 @@ def whole_bars(closes: Floats, fields: dict[str, Floats]) -> dict[str, Floats]:
         if prefix + name in fields:
             ratio = ratios[prefix]
             bars[name] = fields[prefix + name] * (1 / _splits_only(ratio) if name == "volume" else ratio)
+    # An adjusted close alone does not say how to adjust the others.
+    outside = (closes > bars.get("high", np.inf) * (1 + _SLACK)) | (
+        closes < bars.get("low", 0) * (1 - _SLACK)
+    )
+    if "close" not in fields and "high" in fields and outside.mean() > 0.1:
+        bars = {name: values for name, values in bars.items() if name == "volume"}
     if "high" in bars:
         bars["high"][bars["high"] < closes * (1 - _SLACK)] = np.nan
     if "low" in bars:

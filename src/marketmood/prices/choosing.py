@@ -58,6 +58,12 @@ def choose_fields(columns: list[Column], timeline: Timeline, price: Column) -> d
     An adjusted field is named like `adjusted open`.
     """
     own = [column for column in columns if column.symbol == price.symbol and column.kind == "number"]
+    # Splits are so rare that the sample may show none.
+    own += [
+        c
+        for c in columns
+        if c.symbol == price.symbol and c.kind == "empty" and names.field_of(c.name) == "factor"
+    ]
     if not price.price:
         bar = {} if any(column.price for column in own) else bar_by_shape(own, timeline)
         if price in (bar.get("close"), bar.get("adjusted close")):
@@ -68,7 +74,7 @@ def choose_fields(columns: list[Column], timeline: Timeline, price: Column) -> d
         if field and (about == subject or (field == "volume" and not subject)):
             adjusted = names.is_adjusted(column.title) and field not in ("divisor", "factor")
             found.setdefault(f"adjusted {field}" if adjusted else field, column)
-    return found
+    return found if names.is_adjusted(price.title) else found | {"close": price}
 
 
 def choose_other(columns: list[Column], price: Column, asked: str) -> Column:

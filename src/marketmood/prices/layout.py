@@ -169,7 +169,9 @@ def _names(header: list[list[str]], kinds: list[Kind], width: int) -> tuple[list
         stack = [row[position] for row in header if row[position]]
         if stack and (kind == "date" or position == 0) and (symbols or not fields[position]):
             titles[position] = stack[-1]
-    upper = [] if symbols else [row for row in header[: header.index(fields)] if not row[0]]
+    # Details such as "Type,Close" above the header have a first cell, and leave other cells empty.
+    upper = [] if symbols else header[: header.index(fields)]
+    upper = [row for row in upper if not row[0] or names.is_date(row[0]) or all(row[j] for j in numeric)]
     above = [" ".join(row[position] for row in upper if row[position]) for position in range(width)]
     return (
         titles,

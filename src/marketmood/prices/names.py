@@ -11,6 +11,7 @@ def words(name: str) -> tuple[str, ...]:
     """A name without case, accents or punctuation: `<AdjClose*>` is ("adj", "close")."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold().replace("ı", "i").replace("ł", "l")
     spaced = re.sub(r"\b(dly|mth|(?:un|non)(?=adj|bereinigt)|[不未](?=复权))", r"\1 ", spaced)
+    spaced = spaced.replace("price or bid/ask average", "prc")  # its label at WRDS
     plain = "".join(c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))
     return tuple(re.findall(r"[^\W_]+|%", plain))
 
@@ -29,7 +30,7 @@ _ADJUSTED = _vocabulary("""
     复权单位净值 수정종가 수정주가
 """)
 _NEGATIONS = _vocabulary("un non not no without before pre nicht ohne sin não niet ej nie не без 不 未")
-_RESTATED = _vocabulary("real deflated log ln")
+_RESTATED = _vocabulary("real deflated inflation seasonally log ln")
 # Best first. The adjusted close comes before them all.
 _PRICES = (
     _vocabulary("""
@@ -43,7 +44,7 @@ _PRICES = (
         şimdi terakhir cuối последняя nav
     """),
     _vocabulary("""
-        price prices prc altprc prccd prccm kurs cours prix precio prezzo preço preis cena koers
+        price prices prc prccd prccm kurs cours prix precio prezzo preço preis cena koers
         pris cotação cotización fiyat
         цена курс 价格 価格 基準価額 가격 单位净值
     """),
@@ -76,7 +77,7 @@ _FIELDS = {
     "divisor": _vocabulary("cfacpr cumfacpr cum ajex ajexdi ajexm"),
     "factor": _vocabulary("factor faktor fac facpr facprc split splits coefficient adjustment 复权因子"),
 }
-_ABOUT_FACTORS = _vocabulary("pr ratio cumulative")
+_ABOUT_FACTORS = _vocabulary("pr ratio cumulative to adjust")
 _EVENTS = _vocabulary("split splits dividend dividends")
 _OTHERS = _RETURNS.union(*_FIELDS.values(), _EVENTS) | _vocabulary("""
     turnover prev previous time date closetime opentime timestamp cap shares trades count state spread
@@ -128,6 +129,7 @@ def price_name(name: str) -> PriceName | None:
     if _RESTATED & parts:
         rank = max(rank, 3)
     pieces = re.findall(r"[^\W_]+(?:[-=][^\W_]+)*|\^\w+", _unnumbered(name))
+    pieces = [] if known.issuperset(parts) else pieces
     return PriceName(rank, " ".join(piece for piece in pieces if not known.issuperset(words(piece))))
 
 
@@ -146,7 +148,7 @@ def is_other(name: str) -> bool:
 
 def is_signed_by_crsp(name: str) -> bool:
     """In CRSP's prices a minus sign marks the midpoint of bid and ask, and 0 a missing price."""
-    return bool({"prc", "altprc"}.intersection(words(name)))
+    return bool({"prc", "altprc", "bidlo", "askhi"}.intersection(words(name)))
 
 
 def field_of(name: str) -> str | None:

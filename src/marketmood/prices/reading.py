@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from marketmood.core.errors import InputError
+from marketmood.core.paths import users_path
 from marketmood.prices.delimited import Delimited
 from marketmood.prices.grid import MAX_BYTES, Grid
 from marketmood.prices.options import ReadingOptions
@@ -93,7 +94,7 @@ def read_price_file(
 
     `also` names further columns of numbers to read, and `bars` asks for the open, high, low and volume.
     """
-    path = Path(path).expanduser()
+    path = users_path(path)
     asked = {
         name: str(given) for name, given in [("column", column), ("symbol", symbol)] if given is not None
     }
@@ -148,6 +149,9 @@ def _check_sound(series: Series, changes: dict[str, Any]) -> None:
         lost += series.skipped.get(REPEATED, 0) if "duplicates" in changes else 0
     if lost > MAX_SHARE_LOST * (lost + len(index)):
         raise InputError(f"only {len(index):,} of {lost + len(index):,} rows are left")
+    moves = np.diff(series.prices.to_numpy())
+    if "column" in changes and len(moves) and np.mean(moves == np.median(moves)) > 0.8:
+        raise InputError(f"column '{series.column}' counts or stands still, as no price does")
     doublings = int((np.abs(np.diff(np.log(series.prices.to_numpy()))) > np.log(2)).sum())
     if doublings > MAX_DOUBLINGS * max(1, len(index) / 1000):
         raise InputError(

@@ -43,6 +43,7 @@ class Refusal(InputError):
                     break
             advice += [f"{way.advice} {' or '.join(working)}"] if working else []
         useless = f"no option helps, for then {obstacles[0]}" if obstacles and not advice else ""
+        useless = "" if self.problem in useless else useless
         remedies = ", or ".join(filter(None, [self.remedy, *advice]))
         return "; ".join(filter(None, [self.problem, remedies, useless]))
 

@@ -160,7 +160,7 @@ class Rows:
     def _check_order(self, rows: Ints) -> None:
         """Prices move least from row to row in their true order, so sorting must not make them rougher."""
         ordered, filed = (np.abs(np.diff(np.log(self.values[each]))) ** 0.5 for each in (rows, np.sort(rows)))
-        if len(rows) > 10 and ordered.sum() > 1.3 * filed.sum():
+        if len(rows) > 10 and ordered.sum() > 1.3 * filed.sum() and not self._is_sorted_by_price(rows):
             row = int(rows[1:][np.abs(np.diff(rows)).argmax()])
             raise Refusal(
                 f"{_quoted(self.time_cells, row)} and the other dates seem to be misread: in their order the "
@@ -170,6 +170,9 @@ class Rows:
                 self.other_dates,
                 row=row,
             )
+
+    def _is_sorted_by_price(self, rows: Ints) -> bool:
+        return bool(abs(np.corrcoef(rows, self.values[rows].argsort().argsort())[0, 1]) > 0.95)
 
     def index(self, rows: Ints) -> pd.Index:
         if not isinstance(self.times, Times):

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from marketmood.core.arrays import Floats
+from marketmood.core.errors import InputError
 from marketmood.prices import choosing, names
 from marketmood.prices.adjusting import split_divisors, whole_bars
 from marketmood.prices.cells import matches
@@ -57,10 +58,8 @@ def read_series(grid: Grid, request: Request) -> Series:
     choice = _choose(layout.columns, request)
     timeline, price, tickers = choice.timeline, choice.price, choice.tickers
     fields = choosing.choose_fields(choice.rest, timeline, price)
-    by_shape = not price.price and request.column is None and "close" in fields
-    # The user may name any column as the price, and only a close has adjustments.
-    closes = price.price is not None or price in (fields.get("close"), fields.get("adjusted close"))
-    adjustments = _ADJUSTMENTS if closes and price is not fields.get("adjusted close") else ()
+    by_shape = not price.price and request.column is None and "open" in fields
+    adjustments = () if price is fields.get("adjusted close") else _ADJUSTMENTS
     fields = {name: column for name, column in fields.items() if request.bars or name in adjustments}
     others = {name: choosing.choose_other(choice.rest, price, name) for name in request.also}
     wanted = (price, tickers, *timeline.columns, *fields.values(), *others.values())
@@ -74,9 +73,8 @@ def read_series(grid: Grid, request: Request) -> Series:
         used = rows.used(body.misshapen)
 
         def read(column: Column) -> Floats:
-            values = read_amounts(body.columns[column.position], request.decimal, beside, grid.separator)[
-                used
-            ]
+            cells = body.columns[column.position]
+            values = read_amounts(cells, request.decimal, beside, grid.separator)[used]
             return np.where(np.isfinite(values), _unsigned(values, column), np.nan)
 
         cells = {name: read(column) for name, column in fields.items()}
@@ -88,6 +86,8 @@ def read_series(grid: Grid, request: Request) -> Series:
             refusal.problem = f"{grid.row_word} {body.lines[refusal.row]}: {refusal.problem}"
         raise
 
+    if len(used) and (empty := [name for name, values in further.items() if np.isnan(values).all()]):
+        raise InputError(f"column '{empty[0]}' holds no numbers in the rows that have a price")
     notes = [f"The dates are from column '{timeline.days[0].label}'."] if timeline.rivals else []
     if not timeline.columns:
         notes.append("There are no dates, so the rows are taken as oldest first.")
@@ -112,20 +112,21 @@ def read_series(grid: Grid, request: Request) -> Series:
 
 
 def _choose(columns: list[Column], request: Request) -> _Choice:
-    tables = [columns] if request.date_column else tables_of(columns)
+    tables, symbol = tables_of(columns), request.symbol
+    if request.date_column and not all(any(c.name == request.date_column for c in table) for table in tables):
+        tables = [columns]
+    tables = [table for table in tables if any(symbol in column.sample for column in table)] or tables
     timelines = [choose_timeline(table, request) for table in tables]
     times = {column.position for timeline in timelines for column in (*timeline.columns, *timeline.rivals)}
-    rest, symbol = [column for column in columns if column.position not in times], request.symbol
+    rest = [column for table in tables for column in table if column.position not in times]
     tickers, certain = choosing.choose_symbols(rest, symbol)
     if symbol is not None and not certain and choosing.is_in_header(rest, symbol):
         tickers = None
     rest = [column for column in rest if column is not tickers or not certain]
     price = choosing.choose_price(rest, timelines[0], request.column, symbol, by_row=tickers is not None)
-    own = next(place for place, table in enumerate(tables) if price.position <= table[-1].position)
-    rest = [
-        column for column in rest if tables[own][0].position <= column.position <= tables[own][-1].position
-    ]
-    return _Choice(timelines[own], price, tickers, certain or symbol is not None, rest)
+    if len(tables) > 1:  # all else must come from the price's own table
+        return _choose(next(table for table in tables if price.position <= table[-1].position), request)
+    return _Choice(timelines[0], price, tickers, certain or symbol is not None, rest)
 
 
 def _one_symbol(body: Body, tickers: Column, price: Column, symbol: str | None) -> tuple[Body, str | None]:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, Literal
 from zlib import crc32
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from marketmood.core.names import check_names
-from marketmood.core.paths import UsersFile
+from marketmood.core.paths import UsersFile, users_path
 from marketmood.core.settings import KeyProblem, Settings
 from marketmood.prices.options import ReadingOptions
 
@@ -27,9 +27,6 @@ class Dataset(Settings):
 
 
 class File(ReadingOptions):
-    # YAML reads a column's position and a ticker such as 7203 as numbers.
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
     file: UsersFile = Field(description="A price file, or a pattern such as data/*.csv.")
     column: str | None = Field(None, description="The price column, by name or by position from 1.")
     symbol: str | None = Field(
@@ -66,10 +63,8 @@ def _expand(entry: Any) -> list[Dataset | File]:
     if "dataset" in entry:
         return [Dataset.parse({"name": entry["dataset"], **entry})]
     symbols = entry["symbol"] if isinstance(entry.get("symbol"), list) else [entry.get("symbol")]
-    if not symbols or any(isinstance(symbol, bool) for symbol in symbols):
-        raise KeyProblem(
-            "symbol", "should name tickers; put quotes around one such as ON, which YAML reads as true"
-        )
+    if not symbols:
+        raise KeyProblem("symbol", "should name tickers")
     if "file" not in entry:
         return [File.parse(entry)]
     paths = _matches(str(entry["file"]))
@@ -85,7 +80,7 @@ def _expand(entry: Any) -> list[Dataset | File]:
 
 
 def _matches(pattern: str) -> list[Path]:
-    path = Path(pattern).expanduser()
+    path = users_path(pattern)
     if path.is_file():
         return [path]
     # pathlib's own glob takes no absolute patterns, and matches hidden files.

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from marketmood.prices import names
+from marketmood.prices.date_numbers import without_the_point
 from marketmood.prices.layout import Column, columns_named
 from marketmood.prices.numbers import sample_values
 from marketmood.prices.options import ReadingOptions
-from marketmood.prices.times import without_the_point
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,10 @@ class Timeline:
         """The dates as one column, and the times of day as another."""
 
         def texts(columns: list[Column]) -> list[pa.Array]:
-            return [pc.utf8_trim_whitespace(cells[column.position].cast(pa.string())) for column in columns]
+            written = (cells[column.position].cast(pa.string()) for column in columns)
+            return [
+                pc.replace_substring_regex(each, r"^\s+|(?:[.,]0+|[年月日])?\s*$", "") for each in written
+            ]
 
         days = cells[self.days[0].position]
         if len(self.days) > 1:
@@ -95,7 +98,8 @@ def tables_of(columns: list[Column]) -> list[list[Column]]:
         )
         for day, table in zip(dated, tables, strict=True)
     }
-    return tables if priced and (len(kinds) == 1 or len(set(map(len, filled))) == 1) else [columns]
+    shapes = {tuple((column.kind, bool(column.price)) for column in table) for table in filled}
+    return tables if priced and (len(kinds) == 1 or len(shapes) == 1) else [columns]
 
 
 def counts_rows(column: Column) -> bool:
@@ -124,10 +128,9 @@ def _is_dated(column: Column, named: bool) -> bool:
     if not named and (known or (not column.name and column.position > 1)):
         return False
     values = sample_values(column.sample)
-    if named or not column.position:
-        digits = without_the_point(values, pa.array(column.sample, pa.string()))
+    if without_the_point(values, pa.array(column.sample, pa.string())) is not None:
         moves = np.sign(np.diff(values[np.isfinite(values)]))
-        if digits is not None and (names.is_date(column.name) or abs(moves.sum()) > 0.8 * len(moves)):
+        if names.is_date(column.name) or abs(moves.sum()) > 0.8 * len(moves):
             return True
     values = values[np.isfinite(values)]
     if not len(values):

@@ -114,7 +114,9 @@ def _column(cells: list[Any]) -> pa.Array:
     """Numbers where the workbook stores numbers, so that their decimal mark is never in question."""
     numbers = [cell if type(cell) in (int, float) else None for cell in cells]
     others = (as_text(cell) for cell, number in zip(cells, numbers, strict=True) if number is None)
-    if any(numbers) and all(kind_of(cell) in ("text", "empty") and not cell[:1].isdigit() for cell in others):
+    # Whole numbers lose nothing as text, where the error in a column of dates can still be seen.
+    fractions = any(number % 1 for number in numbers if number)
+    if fractions and all(kind_of(cell) in ("text", "empty") and not cell[:1].isdigit() for cell in others):
         return pa.array(numbers, pa.float64())
     return pa.array([as_text(cell) or None for cell in cells], pa.string())
 
