@@ -130,4 +130,6 @@ def test_a_bad_cell_costs_only_that_cell(save, bars):
     for row, (column, cell) in enumerate(damage):
         cells.loc[bars.index[row], column], expected.loc[bars.index[row], column] = cell, np.nan
     same_bars(mm.read_bars(save(cells.to_csv())), expected)
+    wrong = bars.assign(adjclose=bars["close"], close=bars["close"].mask(bars.index == "2021-03-01", 5))
+    same_bars(mm.read_bars(save(wrong.to_csv())), bars)
     same_bars(mm.read_bars(save(bars[["close"]].assign(volume=0).to_csv())), bars[["close"]])

@@ -96,7 +96,7 @@ def test_files_and_symbols_fan_out(folder):
         ({"prices": ["data/a.csv", "data/*.csv"]}, "two series are called 'a'"),
         ({"prices": {"file": "data/a.csv", "colum": "x"}}, "mine.prices.colum: unknown key; did you mean"),
         ({"prices": {"file": "data/a.csv", "name": "../up"}}, "a name has up to"),
-        ({"prices": {"file": "data/a.csv", "symbol": True}}, "put quotes"),
+        ({"prices": {"file": "data/a.csv", "symbol": True}}, "in quotes"),
         ({"models": ["herdng"]}, "mine.models.herdng: unknown model; did you mean 'herding'"),
         ({"models": {"garch": {"use": "gjr"}}}, "name of its own"),
         ({"models": {"paper_arch": {"particles": 0}}}, "mine.models.paper_arch.particles"),

@@ -30,10 +30,7 @@ def split_divisors(prices: Floats, factors: Floats, divides: bool) -> Floats | N
 def whole_bars(closes: Floats, fields: dict[str, Floats]) -> dict[str, Floats]:
     """The open, high, low, close and volume that `fields` has, adjusted as the `closes` are."""
     fields = {name: np.where(values > 0, values, np.nan) for name, values in fields.items()}
-    ratios = {
-        prefix: pd.Series(closes / fields.get(f"{prefix}close", closes)).ffill().bfill().to_numpy()
-        for prefix in ("adjusted ", "")
-    }
+    ratios = {prefix: _steady(closes / fields.get(f"{prefix}close", closes)) for prefix in ("adjusted ", "")}
     bars = {}
     for name in ("open", "high", "low", "volume"):
         prefix = "" if name in fields else "adjusted "
@@ -41,21 +38,27 @@ def whole_bars(closes: Floats, fields: dict[str, Floats]) -> dict[str, Floats]:
             ratio = ratios[prefix]
             bars[name] = fields[prefix + name] * (1 / _splits_only(ratio) if name == "volume" else ratio)
     # An adjusted close alone does not say how to adjust the others.
-    outside = (closes > bars.get("high", np.inf) * (1 + _SLACK)) | (
-        closes < bars.get("low", 0) * (1 - _SLACK)
-    )
+    high, low = bars.get("high", np.inf) * (1 + _SLACK), bars.get("low", 0) * (1 - _SLACK)
+    outside = (closes > high) | (closes < low)
     if "close" not in fields and "high" in fields and outside.mean() > 0.1:
         bars = {name: values for name, values in bars.items() if name == "volume"}
     if "high" in bars:
-        bars["high"][bars["high"] < closes * (1 - _SLACK)] = np.nan
+        bars["high"][closes > high] = np.nan
     if "low" in bars:
-        bars["low"][bars["low"] > closes * (1 + _SLACK)] = np.nan
+        bars["low"][closes < low] = np.nan
     if "open" in bars:
-        above = bars["open"] > bars.get("high", np.inf) * (1 + _SLACK)
-        bars["open"][above | (bars["open"] < bars.get("low", 0) * (1 - _SLACK))] = np.nan
+        above, below = (bars["open"] > high) & (closes <= high), (bars["open"] < low) & (closes >= low)
+        bars["open"][above | below] = np.nan
     bars["close"] = closes
     order = ("open", "high", "low", "close", "volume")
     return {name: bars[name] for name in order if name in bars and not np.isnan(bars[name]).all()}
+
+
+def _steady(ratio: Floats) -> Floats:
+    """An adjustment lasts, so a ratio that comes straight back is due to a bad cell."""
+    filled = pd.Series(ratio).ffill().bfill()
+    usual = filled.rolling(3, center=True).median()
+    return filled.mask((filled / usual - 1).abs() > SPLIT, usual).to_numpy()
 
 
 def _splits_only(ratio: Floats) -> Floats:
