@@ -169,7 +169,7 @@ def _thin_ticks(axis: Axis, along: int) -> None:
         if label.get_text() and low <= label.get_position()[along] <= high
     ]
     spans = [label.get_window_extent().get_points()[:, along] for label in labels]
-    gap = 0 if along else 0.04 * axis.figure.dpi  # type: ignore[union-attr]
+    gap = 0 if along else 0.04 * axis.figure.dpi
     step = 1
     while any(a[1] + gap > b[0] and b[1] + gap > a[0] for a, b in pairwise(spans[::step])):
         step += 1

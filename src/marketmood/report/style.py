@@ -197,9 +197,10 @@ def _installed(families: list[str]) -> list[str]:
             continue
         found.append(family)
     if not found:
-        name = families[0]
-        if listed := mpl.rcParams.get(f"font.{name}"):
-            name = listed[0]
+        # A generic family such as serif stands for a list of fonts.
+        settings: Any = mpl.rcParams
+        listed = settings.get(f"font.{families[0]}")
+        name = listed[0] if isinstance(listed, list) and listed else families[0]
         known = sorted({"serif", "sans-serif", "monospace", *get_font_names()})
         raise InputError(f"figures: the font '{name}' is not installed here; {suggest(name, known):.400}")
     return found

@@ -32,7 +32,7 @@ class _Loader(yaml.BaseLoader):
     def compose_node(self, parent: Any, index: Any) -> Any:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise _problem(f"is nested more than {MAX_DEPTH} deep", self.peek_event())  # type: ignore[no-untyped-call]
+            raise _problem(f"is nested more than {MAX_DEPTH} deep", self.peek_event())
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node

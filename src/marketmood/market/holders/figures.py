@@ -44,10 +44,12 @@ def network_figure(nodes: pd.DataFrame, edges: pd.DataFrame, summary: pd.DataFra
         places[:, 0], places[:, 1], s=sizes, c=np.where(degree > 0, INK, GREY), linewidths=0, zorder=3
     )
     for name, angle, place in zip(names, np.degrees(angles), places, strict=False):
-        left = place[0] < -1e-9
+        x, y = (1 + _CLEARANCE / radius) * place
+        left = x < -1e-9
         axes.text(
-            *(1 + _CLEARANCE / radius) * place,
-            s=name,
+            x,
+            y,
+            name,
             rotation=angle + 180 * left,
             rotation_mode="anchor",
             ha="right" if left else "left",

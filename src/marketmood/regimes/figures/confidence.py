@@ -55,7 +55,7 @@ def markets_figure(board: pd.DataFrame) -> Figure:
         for edge in np.arange(1, len(markets)) - 0.5:
             axes.axhline(edge, color="#DDDDDD", linewidth=0.6)
         name_rows(axes, markets)
-        axes.tick_params(axis="y", length=0, labelleft=axes.get_subplotspec().is_first_col())
+        axes.tick_params(axis="y", length=0)
         axes.set(title=panel_title("", str(mode)), xlim=(0, 1.03))
         axes.tick_params(axis="x", labelbottom=True)
     label_panels(grid, "Accuracy and mean confidence", "")
