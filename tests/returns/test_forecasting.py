@@ -146,8 +146,8 @@ def test_the_mixture_pools_fits_that_are_made_once():
 
 
 def test_the_window_bounds_the_fit():
-    recent = Backtest(PRICES[200:], 200 / 300).fit("garch").estimate.parameters
-    windowed = Backtest(PRICES).fit("garch", window=200).estimate.parameters
+    recent = Backtest(PRICES[200:], 200 / 300).fit("garch").fit.parameters
+    windowed = Backtest(PRICES).fit("garch", window=200).fit.parameters
     assert windowed["beta"] == pytest.approx(recent["beta"], abs=1e-3)
 
 

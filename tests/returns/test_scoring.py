@@ -6,8 +6,8 @@ from scipy import signal, stats
 from statsmodels.stats.multitest import multipletests
 
 from marketmood.core.errors import InputError
+from marketmood.core.predictive import Predictive
 from marketmood.returns.outlook import ExactOutlook, SimulatedOutlook
-from marketmood.returns.predictive import Predictive
 from marketmood.returns.scoring import significance
 from marketmood.returns.scoring.outlook import fan_horizons, tabulate_outlooks
 from marketmood.returns.scoring.record import score_forecasts

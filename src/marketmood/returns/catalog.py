@@ -1,23 +1,30 @@
 """The forecasting models, described without importing them."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-from marketmood.core.settings import Settings
+from marketmood.core.errors import InputError
+from marketmood.core.registry import Listing, Registry
 from marketmood.returns.garch.options import EwmaOptions, GarchOptions, LeverageOptions
 from marketmood.returns.herding.options import HerdingOptions, HerdingSvOptions, MixtureOptions
 from marketmood.returns.particles.options import PaperArchOptions, PaperFixedBetaOptions, PaperHerdingOptions
 from marketmood.returns.switching.options import SwitchingForecastOptions
 
 
-class ForecastListing(NamedTuple):
-    target: str  # `module:Class`
-    options: type[Settings]
+@dataclass(frozen=True)
+class ForecastListing(Listing):
     label: str  # for tables and legends
     baseline: bool = False
 
 
+def _describe(target: str, kind: Any) -> ForecastListing:
+    if all(getattr(kind, name).__qualname__ == f"Forecaster.{name}" for name in ("predict", "start")):
+        raise InputError(f"{kind.__name__} should define predict")
+    return ForecastListing(target, kind, kind.__name__)
+
+
 _HOME = "marketmood.returns"
-FORECASTERS = {
+_BUILT_IN = {
     "herding": ForecastListing(f"{_HOME}.herding.model:Herding", HerdingOptions, "Herding"),
     "herding_sv": ForecastListing(f"{_HOME}.herding.sv:HerdingSv", HerdingSvOptions, "Herding SV"),
     "mixture": ForecastListing(f"{_HOME}.pool:Pool", MixtureOptions, "Mixture"),
@@ -37,3 +44,4 @@ FORECASTERS = {
         f"{_HOME}.particles.filter:PaperArchSnBeta", PaperFixedBetaOptions, "Paper's ARCH+SN β"
     ),
 }
+FORECASTERS = Registry("model", f"{_HOME}.forecaster:Forecaster", _describe, _BUILT_IN)

@@ -6,14 +6,18 @@ those into a `Filter`, which is then fed the whole series, a block at a time.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from marketmood.core.arrays import Floats
+from marketmood.core.predictive import Predictive
+from marketmood.core.robust import robust_scale
 from marketmood.core.settings import Settings
-from marketmood.returns.predictive import Predictive
+from marketmood.regimes.method import Fit
 
 Parameters = dict[str, Any]
 
@@ -24,18 +28,8 @@ _BLOCK_COMPONENTS = 2**18
 
 def typical_move(returns: Floats) -> float:
     """A standard deviation that neither zeros nor outliers disturb. Models are fitted in this unit."""
-    median, large = np.quantile(np.abs(returns[returns != 0]), [0.5, 0.95])
     # The second term matters where most moves are only the rounding of adjusted prices.
-    return float(max(1.4826 * median, 0.05 * large))
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """What a model learned from the train part."""
-
-    parameters: Parameters  # numbers, text and arrays by name, in the units of the returns
-    converged: bool = True
-    passes: int = 0  # evaluations of the likelihood
+    return max(robust_scale(returns, 0.5), 0.1 * robust_scale(returns, 0.95))
 
 
 class Steps(NamedTuple):
@@ -58,6 +52,12 @@ class Filter(ABC):
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
         """(paths, horizon) draws of the returns to come, leaving the belief as it is."""
 
+    def next_forecast(self) -> Predictive:
+        """A forecast is made before its return is seen, so any stand-in for that return will do."""
+        predictive = deepcopy(self).advance(np.zeros(1), True).predictive
+        assert predictive is not None
+        return predictive
+
     def log_densities(self, returns: Floats) -> Floats:
         """Take in the next returns, and score each one's forecast."""
         scores = []
@@ -73,12 +73,12 @@ class Filter(ABC):
         return [returns[first : first + rows] for first in range(0, len(returns), rows)]
 
 
-class Part(NamedTuple):
+class FittedModel(NamedTuple):
     """A fitted model, as another model that builds on it sees it."""
 
     name: str
     forecaster: "Forecaster"
-    estimate: Estimate
+    fit: Fit
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,9 @@ class Train:
     returns: Floats
     rng: np.random.Generator
     progress: Callable[[float], None]  # takes the share of the fit that is done
-    part: Callable[..., Part]  # part(model, **options) fits another model on the same returns, once
+    fit_model: Callable[
+        ..., FittedModel
+    ]  # (model, **options): another model on the same returns, fitted once
 
     def latest(self, window: int) -> Floats:
         """At most `window` returns, up to the last one that is not zero."""
@@ -96,11 +98,18 @@ class Train:
 
 
 class Forecaster(Settings):
-    """Subclass this together with the model's options, and list it in `config.forecast_catalog`."""
+    """Subclass this, declare options as fields, and write `predict`, with `fit` if there is anything to learn."""
 
-    @abstractmethod
-    def fit(self, train: Train) -> Estimate: ...
+    def fit(self, train: Train) -> Fit:
+        """Parameters by name, in the units of the returns."""
+        return Fit({})
 
-    @abstractmethod
+    def predict(self, parameters: Parameters, returns: Floats) -> Predictive:
+        """The distribution of the return that follows `returns`, which are oldest first."""
+        raise NotImplementedError
+
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
-        """The belief before the first return."""
+        """The belief before the first return. Built-in models write this in place of `predict`, for speed."""
+        from marketmood.returns.stepwise import StepwiseFilter
+
+        return StepwiseFilter(partial(self.predict, parameters))

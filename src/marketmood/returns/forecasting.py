@@ -1,7 +1,6 @@
 """Forecasts of a price series' returns, strictly one step ahead, with parameters from its train part."""
 
-from collections.abc import Callable, Sequence
-from copy import deepcopy
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
@@ -10,116 +9,185 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from marketmood.core.arrays import Floats, as_prices, index_of, percent_returns
-from marketmood.core.errors import InputError, suggest
+from marketmood.core.arrays import Floats, Ints, as_prices, percent_returns
+from marketmood.core.errors import InputError
+from marketmood.core.predictive import Predictive
+from marketmood.core.robust import robust_scale
 from marketmood.core.seeds import stream
-from marketmood.core.targets import load_target
+from marketmood.prices.data_errors.screening import Screening, screen
+from marketmood.regimes.method import Fit
 from marketmood.returns.catalog import FORECASTERS
-from marketmood.returns.forecaster import Filter, Parameters, Part, Train
+from marketmood.returns.forecaster import Filter, FittedModel, Forecaster, Parameters, Train
 from marketmood.returns.outlook import ExactOutlook, Outlook, SimulatedOutlook
-from marketmood.returns.predictive import Predictive
+from marketmood.returns.stepwise import GuardedFilter, StepwiseFilter
+from marketmood.returns.walking import Walker, capped
 
 # Called with a task, such as "gjr: fitting", and the share of it that is done.
 Progress = Callable[[str, float], None]
+ModelLike = str | type[Forecaster] | Forecaster
 
 MIN_TRAIN = 50
 MIN_MOVES = 10
 MAX_SIMULATED_RETURNS = 20_000_000
 QUANTILES = {"q01": 0.01, "q05": 0.05}
+_BUILT_IN = {listing.target: name for name, listing in FORECASTERS.items()}
 
 
 def forecast(
     prices: Any,
-    model: str = "herding",
+    model: ModelLike = "herding",
     train: float = 0.8,
     *,
     seed: int = 0,
     progress: Progress | None = None,
+    real_moves: Any = (),
+    data_errors: Any = (),
     **options: Any,
 ) -> pd.DataFrame:
     """Fit a model on the first share `train` of the returns, and forecast the rest one step ahead.
 
-    The model's options are keywords. Gives a row per held-out step, labelled as its later price is.
+    `model` is a name or a `Forecaster` class, and its options are keywords. Gives a row per held-out step,
+    labelled as its later price is. Data errors are left out; `real_moves` and `data_errors` name rows on which
+    you overrule that check.
     """
-    return Backtest(prices, train, seed=seed, progress=progress).run(model, **options).table
+    backtest = Backtest(
+        prices, train, seed=seed, progress=progress, real_moves=real_moves, data_errors=data_errors
+    )
+    return backtest.run(model, **options).table
 
 
 class Backtest:
-    """One series and its split. Each model is fitted once, however many others build on it."""
+    """One series and its split. Each model is fitted once, however many others build on it.
+
+    A step is the move from one price to the next. Step i has `returns[i]` and the label `index[i]`.
+    """
 
     def __init__(
-        self, prices: Any, train: float = 0.8, *, seed: int = 0, progress: Progress | None = None
+        self,
+        prices: Any,
+        train: float = 0.8,
+        *,
+        seed: int = 0,
+        progress: Progress | None = None,
+        real_moves: Any = (),
+        data_errors: Any = (),
     ) -> None:
+        """`prices` may be a `Screening`, whose findings the caller then tells the user."""
         if not isinstance(train, float | np.floating) or not 0 < train < 1:
             raise InputError(f"train should be a share between 0 and 1, such as 0.8, not {train!r}")
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise InputError(f"seed should be a whole number, 0 or more, not {seed!r}")
-        values, index = as_prices(prices, at_least=2), index_of(prices)
-        self.returns: Floats = percent_returns(values)
-        self.index: pd.Index = (pd.RangeIndex(len(values)) if index is None else index)[1:]
-        # The number of train returns. Rounding first keeps 0.7 of 90 at 63.
-        self.split: int = min(int(round(train * len(self.returns), 6)), len(self.returns) - 1)
-        _check_train(self.returns[: self.split], len(values), train)
+        if not isinstance(prices, Screening):
+            as_prices(prices, at_least=2)
+            prices = screen(prices, real_moves, data_errors)
+            prices.warn()
+        self.screening: Screening = prices
+        self.returns: Floats = percent_returns(prices.prices)  # as given, with any data errors
+        self.index: pd.Index = (pd.RangeIndex(len(prices.prices)) if prices.index is None else prices.index)[
+            1:
+        ]
+        hindsight = prices.hindsight()
+        self.kept: np.ndarray = hindsight.kept[1:]  # the steps that are no data errors
+        steps = int(np.flatnonzero(~hindsight.false)[-1])  # A frozen tail is no part of the series.
+        # The number of train steps. Rounding first keeps 0.7 of 90 at 63.
+        self.split: int = min(int(round(train * steps, 6)), steps - 1)
+        known = self.returns[self._trusted(self.split)]
+        _check_train(known, steps + 1, train)
+        if not self.kept[self.split :].any():
+            raise InputError(
+                "every held-out move is left out as a data error; hold out more, with a lower train"
+            )
+        self._scale = robust_scale(known)
+        self.train_returns: Floats = capped(known, self._scale)
         self.seed: int = int(seed)
         self._progress: Progress = progress or (lambda task, share: None)
-        self._parts: dict[tuple[str, str], Part] = {}
-        self._fitting: dict[tuple[str, str], Lock] = {}
+        self._fitted: dict[tuple[type, str], FittedModel] = {}
+        self._fitting: dict[tuple[type, str], Lock] = {}
 
-    def fit(self, model: str, /, **options: Any) -> Part:
-        if not isinstance(model, str) or model not in FORECASTERS:
-            raise InputError(f"unknown model '{model}'; {suggest(str(model), FORECASTERS)}")
-        forecaster = load_target(FORECASTERS[model].target).parse(options, model)
-        key = model, forecaster.model_dump_json()
+    def fit(self, model: ModelLike, /, **options: Any) -> FittedModel:
+        if isinstance(model, Forecaster):
+            model, options = type(model), dict(model) | options
+        name, kind = FORECASTERS.load(model)
+        name = _BUILT_IN.get(_target(kind), name)
+        forecaster = kind.parse(options, name)
+        key = kind, forecaster.model_dump_json()
 
         def report(share: float) -> None:
-            self._progress(f"{model}: fitting", share)
+            self._progress(f"{name}: fitting", share)
 
         # A thread that needs a fit which another has begun waits for it.
         with self._fitting.setdefault(key, Lock()):
-            if key not in self._parts:
+            if key not in self._fitted:
                 report(0.0)
-                train = Train(
-                    self.returns[: self.split].copy(), stream(self.seed, model, "fit"), report, self.fit
+                fit = forecaster.fit(
+                    Train(self.train_returns.copy(), stream(self.seed, name, "fit"), report, self.fit)
                 )
-                self._parts[key] = Part(model, forecaster, forecaster.fit(train))
+                if not isinstance(fit, Fit):
+                    raise InputError(f"{name}.fit should return a Fit, not {type(fit).__name__}")
+                self._fitted[key] = FittedModel(name, forecaster, fit)
                 report(1.0)
-        return self._parts[key]
+        return self._fitted[key]
 
-    def run(self, model: str = "herding", /, **options: Any) -> "Forecast":
+    def run(self, model: ModelLike = "herding", /, **options: Any) -> "Forecast":
         """Fit the model and filter the whole series with it."""
-        _, forecaster, estimate = self.fit(model, **options)
-        belief = forecaster.start(estimate.parameters, stream(self.seed, model, "filter"))
-        shares, rows, done = [], [], 0
-        for held_out, returns in enumerate(np.split(self.returns, [self.split])):
-            at_split = deepcopy(belief)
-            for block in belief.blocks(returns):
-                predictive, buyers = belief.advance(block, bool(held_out))
-                if held_out:
-                    assert predictive is not None
-                    rows.append(_summary(predictive, block))
-                if buyers is not None:
-                    shares.append(buyers)
-                done += len(block)
-                self._progress(f"{model}: forecasting", done / len(self.returns))
-        columns = {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
-        share = pd.Series(np.concatenate(shares), self.index, name="buyers") if shares else None
-        if share is not None:
-            columns["buyers"] = share.to_numpy()[self.split :]
+        fitted = name, forecaster, fit = self.fit(model, **options)
+        walker, shares, rows = self._walker(fitted), np.full(len(self.returns), np.nan), []
+        walker.catch_up(self.train_returns)
+        if walker.buyers:
+            shares[self._trusted(self.split)] = np.concatenate(walker.buyers)
+        for steps, predictive, buyers in self._walk(walker):
+            rows.append({"step": steps, **_summary(predictive, self.returns[steps])})
+            if buyers is not None:
+                shares[steps] = rows[-1]["buyers"] = buyers
+            self._progress(f"{name}: forecasting", (steps[-1] + 1) / len(self.returns))
+        columns = {column: np.concatenate([row[column] for row in rows]) for column in rows[0]}
         if not all(np.isfinite(column).all() for column in columns.values()):
-            raise ArithmeticError(f"a forecast of {model} is not finite")
-        table = pd.DataFrame(columns, self.index[self.split :])
+            raise ArithmeticError(f"a forecast of {name} is not finite")
+        steps = columns.pop("step")
         return Forecast(
-            model,
+            name,
             forecaster.model_dump(mode="json"),
-            estimate.parameters,
-            estimate.converged,
-            estimate.passes,
-            table,
-            share,
+            fit.parameters,
+            bool(fit.converged),
+            fit.iterations,
+            pd.DataFrame(columns, self.index[steps]),
+            self.kept[steps],
+            pd.Series(shares, self.index, name="buyers").ffill().bfill() if "buyers" in columns else None,
             self.seed,
-            at_split,
-            belief,
+            lambda row: self._walker(fitted).catch_up(self._inputs(self._trusted(steps[row]))),
+            walker.catch_up(self._inputs(np.flatnonzero(self.kept))),
         )
+
+    def _walk(self, walker: Walker) -> Iterator[tuple[Ints, Predictive, Floats | None]]:
+        """The held-out steps in blocks, each with its forecasts and the share of buyers after it."""
+        for first, end in self.screening.spans(self.split):
+            # The last of these steps leads into the next span, so its own row is judged with that span.
+            trusted = self._trusted(end - 1)
+            last = np.flatnonzero(self.screening.as_of(end + 1).kept[end:]) + end - 1
+            steps = np.append(trusted, last)
+            inputs, done = self._inputs(steps), int(np.searchsorted(steps, first))
+            belief = walker.catch_up(inputs[:done])
+            for block in filter(len, belief.blocks(inputs[done:])):
+                predictive, buyers = belief.advance(block, True)
+                assert predictive is not None
+                yield steps[done : done + len(block)], predictive, buyers
+                done += len(block)
+            walker.seen = inputs
+
+    def _trusted(self, steps: int) -> Ints:
+        """Which of the first `steps` steps were trusted just after them."""
+        return np.flatnonzero(self.screening.as_of(steps + 1).kept[1:])
+
+    def _inputs(self, steps: Ints) -> Floats:
+        return capped(self.returns[steps], self._scale)
+
+    def _walker(self, fitted: FittedModel) -> Walker:
+        def start() -> Filter:
+            belief = fitted.forecaster.start(fitted.fit.parameters, stream(self.seed, fitted.name, "filter"))
+            is_safe = _target(type(fitted.forecaster)) in _BUILT_IN or type(belief) is StepwiseFilter
+            return belief if is_safe else GuardedFilter(belief)
+
+        return Walker(start)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -131,10 +199,11 @@ class Forecast:
     parameters: Parameters
     converged: bool
     passes: int  # evaluations of the likelihood that the fit took
-    table: pd.DataFrame  # one row per held-out step
+    table: pd.DataFrame  # one row per held-out step that was trusted when it came
+    scored: np.ndarray  # for each of those rows, whether it is still trusted in hindsight
     buyers: pd.Series | None  # the filtered share of buyers after every return, train part included
     seed: int
-    _at_split: Filter
+    _belief_before: Callable[[int], Filter]  # a row of the table
     _at_end: Filter
 
     def predictive(self, step: int) -> Predictive:
@@ -142,15 +211,7 @@ class Forecast:
         rows = len(self.table)
         if not isinstance(step, int | np.integer) or not -rows <= step < rows:
             raise InputError(f"step should be a row of the held-out part, 0 to {rows - 1:,}, not {step!r}")
-        step %= rows
-        belief = deepcopy(self._at_split)
-        for block in belief.blocks(self.table["return"].to_numpy(copy=True)):
-            predictive = belief.advance(block, step < len(block)).predictive
-            if step < len(block):
-                break
-            step -= len(block)
-        assert predictive is not None
-        return predictive.row(step)
+        return self._belief_before(step).next_forecast()
 
     def density(self, step: int, grid: ArrayLike) -> Floats:
         return self.predictive(step).density(grid)
@@ -169,10 +230,7 @@ class Forecast:
                 f"{paths:,} paths of {longest:,} steps are too many: the limit on their product is "
                 f"{MAX_SIMULATED_RETURNS:,}"
             )
-        # A forecast is made before its return is seen, so any stand-in for the next return will do.
-        predictive = deepcopy(self._at_end).advance(np.zeros(1), True).predictive
-        assert predictive is not None
-        outlooks: dict[int, Outlook] = {1: ExactOutlook(predictive)}
+        outlooks: dict[int, Outlook] = {1: ExactOutlook(self._at_end.next_forecast())}
         if longest > 1:
             draws = self._at_end.simulate(paths, longest, stream(self.seed, self.model, "outlook"))
             totals = np.cumsum(draws, axis=1)
@@ -184,6 +242,10 @@ class Forecast:
             f"Forecast({self.model!r}, held_out={len(self.table)}, "
             f"log_density={self.table['log_density'].mean():.4f}, converged={self.converged})"
         )
+
+
+def _target(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"
 
 
 def _summary(predictive: Predictive, returns: Floats) -> dict[str, Floats]:

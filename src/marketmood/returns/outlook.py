@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from marketmood.core.arrays import Floats
 from marketmood.core.errors import InputError
-from marketmood.returns.predictive import Predictive
+from marketmood.core.predictive import Predictive
 
 
 class Outlook(ABC):

@@ -12,33 +12,32 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from marketmood.core.arrays import Floats
-from marketmood.returns.forecaster import Estimate, Filter, Forecaster, Parameters, Steps, Train
+from marketmood.core.predictive import Predictive
+from marketmood.regimes.method import Fit
+from marketmood.returns.forecaster import Filter, Forecaster, Parameters, Steps, Train
 from marketmood.returns.garch.models import Arch1, Egarch, Garch, Gjr
 from marketmood.returns.herding.options import MixtureOptions
 from marketmood.returns.herding.sv import HerdingSv
-from marketmood.returns.predictive import Predictive
 
 _BASELINES = {"arch1": Arch1, "garch": Garch, "gjr": Gjr, "egarch": Egarch}
 
 
 class Pool(MixtureOptions, Forecaster):
-    def fit(self, train: Train) -> Estimate:
-        herding = train.part("herding_sv", agents=self.agents, starts=self.starts, window=self.window)
-        rivals = [train.part(name, window=self.window) for name in self.candidates]
+    def fit(self, train: Train) -> Fit:
+        herding = train.fit_model("herding_sv", agents=self.agents, starts=self.starts, window=self.window)
+        rivals = [train.fit_model(name, window=self.window) for name in self.candidates]
         returns = train.latest(self.window)
         scores = {
-            name: forecaster.start(estimate.parameters, train.rng).log_densities(returns)
-            for name, forecaster, estimate in (herding, *rivals)
+            name: forecaster.start(fit.parameters, train.rng).log_densities(returns)
+            for name, forecaster, fit in (herding, *rivals)
         }
         penalty = 0.5 * math.log(len(returns))
-        rival = max(
-            rivals, key=lambda part: scores[part.name].sum() - penalty * len(part.estimate.parameters)
-        )
+        rival = max(rivals, key=lambda one: scores[one.name].sum() - penalty * len(one.fit.parameters))
         parameters = {"baseline": rival.name, "weight": _weight(scores[herding.name] - scores[rival.name])}
-        for name, _, estimate in (herding, rival):
-            parameters |= {f"{name}.{key}": value for key, value in estimate.parameters.items()}
-        converged = herding.estimate.converged and rival.estimate.converged
-        return Estimate(parameters, converged, sum(part.estimate.passes for part in (herding, *rivals)))
+        for name, _, fit in (herding, rival):
+            parameters |= {f"{name}.{key}": value for key, value in fit.parameters.items()}
+        converged = herding.fit.converged and rival.fit.converged
+        return Fit(parameters, converged, sum(one.fit.iterations for one in (herding, *rivals)))
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
         def of(name: str) -> Parameters:

@@ -18,9 +18,9 @@ from marketmood.core.arrays import Floats
 from marketmood.core.compiled import kernel
 from marketmood.core.numerics.lane_math import FUSED, clip, exp, log, maximum
 from marketmood.core.numerics.lanes import LANES, constant, load, sqrt, store, where_above
+from marketmood.core.predictive import Predictive
+from marketmood.core.student import log_peak
 from marketmood.returns.forecaster import Filter, Parameters, Steps
-from marketmood.returns.predictive import Predictive
-from marketmood.returns.student import log_peak
 
 # EGARCH's variance is exponential in z, so one crash or one heavy-tailed draw would blow it up.
 LARGEST_SHOCK = 8.0
@@ -36,7 +36,7 @@ def _rule(parameters: Parameters, exponential: bool) -> list[float]:
     )
     dof = parameters.get("dof", math.inf)
     # The mode and the scale that give Hansen's skewed t a mean of 0 and a variance of 1.
-    peak, shrink = float(log_peak(dof)), math.sqrt(1 - 2 / dof)
+    peak, shrink = log_peak(dof), math.sqrt(1 - 2 / dof)
     shift = 4 * skew * math.exp(peak) * shrink / (1 - 1 / dof)
     spread = math.sqrt(1 + 3 * skew**2 - shift**2)
     mode, scale = -shift / spread, shrink / spread

@@ -1,7 +1,7 @@
 """The baselines: ARCH(1), GARCH(1,1), GJR and EGARCH, fitted with `arch`, and an EWMA that is not fitted.
 
 Left to itself, `arch` can wander off to absurd parameters on runs of zero returns or after a crash, and
-still report success. So a bounded search on the forecasting recursion finds the summit first, and `arch`
+still report success. So a bounded search on the forecasting recursion finds the optimum first, and `arch`
 finishes from there. Its estimate is kept unless it scores worse.
 """
 
@@ -13,10 +13,9 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from marketmood.core.arrays import Floats
-from marketmood.returns.climbing import Climber, by_differences
+from marketmood.regimes.method import Fit
 from marketmood.returns.forecaster import (
     NOISE_FLOOR,
-    Estimate,
     Filter,
     Forecaster,
     Parameters,
@@ -25,8 +24,9 @@ from marketmood.returns.forecaster import (
 )
 from marketmood.returns.garch.filter import GarchFilter, log_likelihoods
 from marketmood.returns.garch.options import EwmaOptions, GarchOptions, LeverageOptions
+from marketmood.returns.optimising import Optimiser, by_differences
 
-# Coordinates of the search, with returns in typical moves: (lowest, highest, stride) and a first value.
+# Coordinates of the search, with returns in typical moves: (lowest, highest, step size) and a first value.
 # For all but EGARCH they are shares, which keep the variance positive and its persistence at 1 or less.
 _COORDINATES = {
     "mu": ((-50, 50, 0.1), 0.0),
@@ -43,14 +43,14 @@ _COORDINATES = {
 _NOISE_COORDINATES = {"normal": (), "t": ("inverse_dof",), "skewt": ("inverse_dof", "skew")}
 _MEMORIES = (0.2, 0.6, 1.2, 2.0, 2.8, 3.6, 4.4, 5.5)
 _WARNINGS = Lock()  # the filters that arch and we change are shared by all threads
-_CRASH = 20.0  # a return of this many typical moves gives the likelihood several summits
+_CRASH = 20.0  # a return of this many typical moves gives the likelihood several optima
 
 
 class _Fitted(GarchOptions, Forecaster):
     process: ClassVar[Literal["arch", "garch", "egarch"]] = "garch"
     coordinates: ClassVar[tuple[str, ...]]
 
-    def fit(self, train: Train) -> Estimate:
+    def fit(self, train: Train) -> Fit:
         unit, exponential = typical_move(train.returns), self.process == "egarch"
         returns = train.latest(self.window) / unit
         names = ("mu", *self.coordinates, *_NOISE_COORDINATES[self.noise])
@@ -63,21 +63,21 @@ class _Fitted(GarchOptions, Forecaster):
             return log_likelihoods(returns, [at(point) | fixed for point in points], exponential)
 
         starts = _starts(names, float(np.median(returns)))
-        climber = Climber(by_differences(scores), [_COORDINATES[name][0] for name in names])
+        optimiser = Optimiser(by_differences(scores), [_COORDINATES[name][0] for name in names])
         if np.abs(returns).max() < _CRASH:
             starts = starts[[scores(starts, returns).argmax()]]
-        summit = climber.race(list(starts), returns, train.progress)[0]
-        found = [Estimate(at(summit.point), summit.converged)]
+        optimum = optimiser.search(list(starts), returns, train.progress)[0]
+        found = [Fit(at(optimum.point), optimum.converged)]
         found.append(self._by_arch(returns, found[0].parameters, fixed["backcast"]))
         ours, theirs = log_likelihoods(returns, [each.parameters | fixed for each in found], exponential)
         best = found[1] if found[1].converged and theirs >= ours else found[0]
         parameters = _in_unit(best.parameters | fixed, unit, exponential)
-        return Estimate(parameters, best.converged, climber.passes + 2 + found[1].passes)
+        return Fit(parameters, best.converged, optimiser.passes + 2 + found[1].iterations)
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
         return GarchFilter(parameters, self.process == "egarch")
 
-    def _by_arch(self, returns: Floats, start: Parameters, backcast: float) -> Estimate:
+    def _by_arch(self, returns: Floats, start: Parameters, backcast: float) -> Fit:
         from arch import arch_model
 
         model = arch_model(returns, vol=self.process, o=int("gamma" in start), dist=self.noise, rescale=False)
@@ -93,8 +93,8 @@ class _Fitted(GarchOptions, Forecaster):
             )
         search = result.optimization_result
         if not search.success or result.params["alpha[1]"] < 0:
-            return Estimate(start, False, search.nfev)
-        return Estimate(dict(zip(start, search.x.tolist(), strict=True)), True, search.nfev)
+            return Fit(start, False, search.nfev)
+        return Fit(dict(zip(start, search.x.tolist(), strict=True)), True, search.nfev)
 
 
 class Arch1(_Fitted):
@@ -116,10 +116,10 @@ class Egarch(LeverageOptions, _Fitted):
 
 
 class Ewma(EwmaOptions, Forecaster):
-    def fit(self, train: Train) -> Estimate:
+    def fit(self, train: Train) -> Fit:
         floor = NOISE_FLOOR * typical_move(train.returns)
         rule = {"alpha": 1 - self.decay, "beta": self.decay, "dof": self.dof}
-        return Estimate(rule | {"backcast": _backcast(train.returns, floor), "min_scale": floor})
+        return Fit(rule | {"backcast": _backcast(train.returns, floor), "min_scale": floor})
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
         return GarchFilter(parameters, exponential=False)

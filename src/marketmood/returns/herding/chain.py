@@ -30,6 +30,6 @@ def draw(chances: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
     """For each of `rows`, a column drawn from that row of `chances`."""
     cumulative = np.cumsum(chances, axis=1)
     # Row i is laid on (i, i + 1], so that one search serves them all.
-    ladder = cumulative / cumulative[:, -1:] + np.arange(len(chances))[:, None]
-    found = np.searchsorted(ladder.ravel(), rows + rng.random(len(rows)), side="right")
+    stacked = cumulative / cumulative[:, -1:] + np.arange(len(chances))[:, None]
+    found = np.searchsorted(stacked.ravel(), rows + rng.random(len(rows)), side="right")
     return np.minimum(found - rows * chances.shape[1], chances.shape[1] - 1)

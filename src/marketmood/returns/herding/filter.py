@@ -28,9 +28,9 @@ from marketmood.core.numerics.lanes import (
     store,
     where_above,
 )
+from marketmood.core.predictive import Predictive
 from marketmood.returns.forecaster import Filter, Parameters, Steps
 from marketmood.returns.herding.chain import draw, transition_matrix
-from marketmood.returns.predictive import Predictive
 
 _LOG_ROOT_2_PI = 0.5 * math.log(2 * math.pi)
 # Rows of the `notes` array. The first two describe the belief's rows; the others are scratch space.

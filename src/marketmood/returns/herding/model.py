@@ -2,7 +2,7 @@
 
 A point of the search is (log alpha, log herding, log beta, log sqrt(a0), a1), with returns in typical moves.
 The filter's lanes give the value and every forward difference in one pass. Starts compete with a1 held at
-0, where a pass is several times cheaper, and a1 is then set free from each summit where that helps.
+0, where a pass is several times cheaper, and a1 is then set free from each optimum where that helps.
 """
 
 import math
@@ -10,10 +10,9 @@ import math
 import numpy as np
 
 from marketmood.core.arrays import Floats
-from marketmood.returns.climbing import SCREENING_RETURNS, Climber, Summit, by_differences
+from marketmood.regimes.method import Fit
 from marketmood.returns.forecaster import (
     NOISE_FLOOR,
-    Estimate,
     Filter,
     Forecaster,
     Parameters,
@@ -22,6 +21,7 @@ from marketmood.returns.forecaster import (
 )
 from marketmood.returns.herding.filter import HerdingFilter
 from marketmood.returns.herding.options import HerdingOptions
+from marketmood.returns.optimising import SCREENING_RETURNS, Optimiser, Optimum, by_differences
 
 _BOX = [(-14, -0.7, 1), (-9, 0, 0.5), (-6, 5, 0.15), (math.log(NOISE_FLOOR), 7, 0.15), (0, 0.99, 0.1)]
 _PROBES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75)
@@ -30,21 +30,21 @@ _SEARCH_TOLERANCE = 1e-12
 
 
 class Herding(HerdingOptions, Forecaster):
-    def fit(self, train: Train) -> Estimate:
+    def fit(self, train: Train) -> Fit:
         unit = typical_move(train.returns)
         returns = train.latest(self.window) / unit
         recent = returns[-SCREENING_RETURNS:]
         likelihood = by_differences(self._scores)
-        steady, free = Climber(likelihood, _BOX[:-1]), Climber(likelihood, _BOX)
+        steady, free = Optimiser(likelihood, _BOX[:-1]), Optimiser(likelihood, _BOX)
 
-        summits = steady.race(self._starts(train.rng), recent, lambda share: train.progress(0.4 * share))[:3]
-        starts = [start for summit in summits if (start := self._released(summit, recent)) is not None]
-        freed = free.race(starts, recent, lambda share: train.progress(0.4 + 0.4 * share)) if starts else []
-        best = max(summits + freed, key=lambda summit: summit.height)
+        optima = steady.search(self._starts(train.rng), recent, lambda share: train.progress(0.4 * share))[:3]
+        starts = [start for optimum in optima if (start := self._released(optimum, recent)) is not None]
+        freed = free.search(starts, recent, lambda share: train.progress(0.4 + 0.4 * share)) if starts else []
+        best = max(optima + freed, key=lambda optimum: optimum.log_likelihood)
         if len(returns) > len(recent):
-            best = (free if len(best.point) == len(_BOX) else steady).climb(best.point, returns)
-        passes = steady.passes + len(summits) + free.passes
-        return Estimate(_parameters(best.point, unit), best.converged, passes)
+            best = (free if len(best.point) == len(_BOX) else steady).maximise(best.point, returns)
+        passes = steady.passes + len(optima) + free.passes
+        return Fit(_parameters(best.point, unit), best.converged, passes)
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
         return HerdingFilter(self.agents, [parameters])
@@ -53,14 +53,18 @@ class Herding(HerdingOptions, Forecaster):
         belief = HerdingFilter(self.agents, [_parameters(point) for point in points], _SEARCH_TOLERANCE)
         return belief.absorb(returns)[0].sum(axis=0)[: len(points)]
 
-    def _released(self, summit: Summit, returns: Floats) -> Floats | None:
-        """The summit with the most promising a1 and the same mean noise, or None if no a1 is of any use."""
+    def _released(self, optimum: Optimum, returns: Floats) -> Floats | None:
+        """The optimum with the most promising a1 and the same mean noise, or None if no a1 is of any use."""
         points = np.array(
-            [[*summit.point[:3], summit.point[3] + 0.5 * math.log(1 - a1), a1] for a1 in _PROBES]
+            [[*optimum.point[:3], optimum.point[3] + 0.5 * math.log(1 - a1), a1] for a1 in _PROBES]
         )
         points[:, 3] = np.maximum(points[:, 3], math.log(NOISE_FLOOR))
         scores = self._scores(points, returns)
-        return points[scores.argmax()] if scores.max() > summit.height * len(returns) + _WORTH_IT else None
+        return (
+            points[scores.argmax()]
+            if scores.max() > optimum.log_likelihood * len(returns) + _WORTH_IT
+            else None
+        )
 
     def _starts(self, rng: np.random.Generator) -> list[Floats]:
         """A Latin hypercube over the chain's speed, with a beta that keeps the returns' size about right."""

@@ -12,10 +12,9 @@ from functools import partial
 import numpy as np
 
 from marketmood.core.arrays import Floats
-from marketmood.returns.climbing import SCREENING_RETURNS, Climber
+from marketmood.regimes.method import Fit
 from marketmood.returns.forecaster import (
     NOISE_FLOOR,
-    Estimate,
     Filter,
     Forecaster,
     Parameters,
@@ -25,6 +24,7 @@ from marketmood.returns.forecaster import (
 from marketmood.returns.herding.chain import transition_matrix
 from marketmood.returns.herding.options import HerdingSvOptions
 from marketmood.returns.herding.sv_filter import CellFilter, Cells
+from marketmood.returns.optimising import SCREENING_RETURNS, Optimiser
 
 # The coordinates of the search, with returns in typical moves.
 _BOX = [
@@ -45,16 +45,16 @@ _SEARCH_TOLERANCE = 1e-12
 
 
 class HerdingSv(HerdingSvOptions, Forecaster):
-    def fit(self, train: Train) -> Estimate:
+    def fit(self, train: Train) -> Fit:
         unit = typical_move(train.returns)
         returns = train.latest(self.window) / unit
         recent = returns[-SCREENING_RETURNS:]
-        climber = Climber(partial(_likelihood, self.agents), _BOX)
+        optimiser = Optimiser(partial(_likelihood, self.agents), _BOX)
         starts = [self._start(number, train.rng) for number in range(self.starts)]
-        best = climber.race(starts, recent, lambda share: train.progress(0.8 * share))[0]
+        best = optimiser.search(starts, recent, lambda share: train.progress(0.8 * share))[0]
         if len(returns) > len(recent):
-            best = climber.climb(best.point, returns)
-        return Estimate(_parameters(best.point, unit), best.converged, climber.passes)
+            best = optimiser.maximise(best.point, returns)
+        return Fit(_parameters(best.point, unit), best.converged, optimiser.passes)
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
         return CellFilter(cells(self.agents, parameters))

@@ -14,10 +14,10 @@ from marketmood.core.arrays import Floats
 from marketmood.core.compiled import kernel
 from marketmood.core.numerics.lane_math import FUSED, exp, log
 from marketmood.core.numerics.lanes import LANES, constant, lane_array, load, store
+from marketmood.core.predictive import Predictive
+from marketmood.core.student import log_peak
 from marketmood.returns.forecaster import Filter, Steps
 from marketmood.returns.herding.chain import draw
-from marketmood.returns.predictive import Predictive
-from marketmood.returns.student import log_peak
 
 
 class Cells(NamedTuple):
@@ -71,9 +71,9 @@ def _backward(
     futures: Floats,  # (2, blocks, lanes), all ones: P(later returns | B), scaled
     partial: Floats,  # scratch, (1, N + 1, lanes)
     visits: Floats,  # out, like `heights`: sums over time of the smoothed probability g of each cell,
-    pulls: Floats,  # of g z / (1 + z^2),
-    strains: Floats,  # of g z^2 / (1 + z^2),
-    decays: Floats,  # and, in (1, 1, lanes), of g log(1 + z^2)
+    location_sums: Floats,  # of g z / (1 + z^2),
+    scale_sums: Floats,  # of g z^2 / (1 + z^2),
+    dof_sums: Floats,  # and, in (1, 1, lanes), of g log(1 + z^2)
 ) -> None:
     states, blocks = needs.shape
     zero = constant(heights, 0.0)
@@ -91,10 +91,10 @@ def _backward(
                     ahead = load(futures, 1, i) * load(heights, b, i) * exp(power * decay)
                     future += ahead
                     visit = belief * ahead
-                    pull = visit * (z / base)
+                    weighted = visit * (z / base)
                     store(visits, b, i, load(visits, b, i) + visit)
-                    store(pulls, b, i, load(pulls, b, i) + pull)
-                    store(strains, b, i, load(strains, b, i) + pull * z)
+                    store(location_sums, b, i, load(location_sums, b, i) + weighted)
+                    store(scale_sums, b, i, load(scale_sums, b, i) + weighted * z)
                     decay_sum += visit * decay
             store(partial, 0, b, future)
         for b in range(states):
@@ -102,7 +102,7 @@ def _backward(
             for lane in range(LANES):
                 total += partial[0, b, lane]
             futures[0, b // LANES, b % LANES] = total
-    store(decays, 0, 0, decay_sum)
+    store(dof_sums, 0, 0, decay_sum)
 
 
 class CellFilter(Filter):
@@ -122,15 +122,28 @@ class CellFilter(Filter):
         """With its derivatives by each cell's log chance, location and log scale, and by the dof."""
         beliefs, evidence = self._absorb(returns)
         futures = lane_array(2, self.blocks_across)
-        partial, decays = lane_array(1, self.states), lane_array(1, 1)
+        partial, dof_sums = lane_array(1, self.states), lane_array(1, 1)
         futures += 1
-        visits, pulls, strains = (lane_array(self.states, self.blocks_across) for _ in range(3))
-        _backward(returns, *self.tables, beliefs, evidence, futures, partial, visits, pulls, strains, decays)
-        visits, pulls, strains = map(self._from_lanes, (visits, pulls, strains))
+        visits, location_sums, scale_sums = (lane_array(self.states, self.blocks_across) for _ in range(3))
+        _backward(
+            returns,
+            *self.tables,
+            beliefs,
+            evidence,
+            futures,
+            partial,
+            visits,
+            location_sums,
+            scale_sums,
+            dof_sums,
+        )
+        visits, location_sums, scale_sums = map(self._from_lanes, (visits, location_sums, scale_sums))
         dof, steps = self.cells.dof, len(returns)
-        by_scale = (dof + 1) * strains - visits
-        by_dof = steps * (digamma((dof + 1) / 2) - digamma(dof / 2)) - decays.sum() + by_scale.sum() / dof
-        slopes = Cells(visits, (dof + 1) * pulls / (self.cells.scales * np.sqrt(dof)), by_scale, by_dof / 2)
+        by_scale = (dof + 1) * scale_sums - visits
+        by_dof = steps * (digamma((dof + 1) / 2) - digamma(dof / 2)) - dof_sums.sum() + by_scale.sum() / dof
+        slopes = Cells(
+            visits, (dof + 1) * location_sums / (self.cells.scales * np.sqrt(dof)), by_scale, by_dof / 2
+        )
         return float(np.log(evidence).sum() + steps * log_peak(dof)), slopes
 
     def advance(self, returns: Floats, predict: bool) -> Steps:

@@ -16,7 +16,9 @@ import numpy as np
 
 from marketmood.core.arrays import Floats
 from marketmood.core.errors import InputError
-from marketmood.returns.forecaster import Estimate, Filter, Forecaster, Parameters, Steps, Train
+from marketmood.core.predictive import Predictive
+from marketmood.regimes.method import Fit
+from marketmood.returns.forecaster import Filter, Forecaster, Parameters, Steps, Train
 from marketmood.returns.herding.simulation import settled_buyers
 from marketmood.returns.particles.options import (
     MAX_PARTICLE_STEPS,
@@ -25,7 +27,6 @@ from marketmood.returns.particles.options import (
     PaperHerdingOptions,
 )
 from marketmood.returns.particles.steps import AGENTS_PER_WORD, ERROR, Rules, Words, propagate, run_filter
-from marketmood.returns.predictive import Predictive
 
 
 class ParticleFilter(Filter):
@@ -60,14 +61,14 @@ class ParticleFilter(Filter):
 class PaperArch(PaperArchOptions, Forecaster):
     """ARCH: the mean is zero."""
 
-    def fit(self, train: Train) -> Estimate:
+    def fit(self, train: Train) -> Fit:
         words = max(1, math.ceil(_rules(self).agents / AGENTS_PER_WORD))
         if self.particles * words * len(train.returns) > MAX_PARTICLE_STEPS:
             raise InputError(
                 f"particles: {self.particles:,} over {len(train.returns):,} returns are past the limit of "
                 f"{MAX_PARTICLE_STEPS // words:.0e} particle-steps"
             )
-        return Estimate({})
+        return Fit({})
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> ParticleFilter:
         return ParticleFilter(self, rng)

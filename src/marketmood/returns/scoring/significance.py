@@ -40,8 +40,8 @@ def paired_test(differences: Floats) -> PairedTest:
     if error == 0:
         return PairedTest(gain, 0.0, gain, gain, float(gain == 0))
     dof = 1.5 * steps / window
-    reach = float(stdtrit(dof, 1 - SIGNIFICANCE / 2)) * error
-    return PairedTest(gain, error, gain - reach, gain + reach, float(2 * stdtr(dof, -abs(gain) / error)))
+    margin = float(stdtrit(dof, 1 - SIGNIFICANCE / 2)) * error
+    return PairedTest(gain, error, gain - margin, gain + margin, float(2 * stdtr(dof, -abs(gain) / error)))
 
 
 def holm(p_values: Floats) -> Floats:

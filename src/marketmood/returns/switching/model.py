@@ -3,21 +3,22 @@
 import numpy as np
 
 from marketmood.core.arrays import Floats
+from marketmood.core.predictive import Predictive
 from marketmood.regimes.history.choice import choose
+from marketmood.regimes.method import Fit
 from marketmood.regimes.switching.inference import predictive
-from marketmood.returns.forecaster import Estimate, Filter, Forecaster, Parameters, Steps, Train
+from marketmood.returns.forecaster import Filter, Forecaster, Parameters, Steps, Train
 from marketmood.returns.herding.chain import draw
-from marketmood.returns.predictive import Predictive
 from marketmood.returns.switching.options import SwitchingForecastOptions
 
 
 class SwitchingForecaster(SwitchingForecastOptions, Forecaster):
-    def fit(self, train: Train) -> Estimate:
+    def fit(self, train: Train) -> Fit:
         # The window is cut from the prices, so that its levels are on the whole series' scale.
         prices = _prices(np.trim_zeros(train.returns, "b"))[-self.window - 1 :]
         choice = choose(prices, self.form, self.states)
         parameters = {"form": choice.method.form, "states": choice.states, **choice.fit.parameters}
-        return Estimate(parameters, bool(choice.fit.converged), int(choice.fit.iterations))
+        return Fit(parameters, bool(choice.fit.converged), int(choice.fit.iterations))
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
         return SwitchingFilter(parameters)

@@ -1,10 +1,10 @@
 """The standard Student-t distribution, with infinite degrees of freedom standing for the normal."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaln, stdtr
 
 from marketmood.core.arrays import Floats
 
@@ -14,15 +14,28 @@ CELLS = 1024
 _AS_GOOD_AS_NORMAL = 1e20
 
 
-def log_peak(dof: ArrayLike) -> Floats:
+def log_peak(dof: float) -> float:
     """The log density at zero."""
-    dof = np.minimum(dof, _AS_GOOD_AS_NORMAL)
-    return -0.5 * np.log(dof) - betaln(0.5 * dof, 0.5)
+    if dof > 1e4:  # where the two log gammas would cancel
+        return -0.5 * math.log(2 * math.pi) - 0.25 / dof
+    return math.lgamma((dof + 1) / 2) - math.lgamma(dof / 2) - 0.5 * math.log(dof * math.pi)
+
+
+def log_peaks(dof: ArrayLike) -> Floats:
+    distinct, kinds = np.unique(dof, return_inverse=True)
+    return np.array([log_peak(one) for one in distinct.tolist()])[kinds]
+
+
+def area_below(z: Floats, dof: ArrayLike) -> Floats:
+    # Imported here, so that code which needs only densities never loads SciPy.
+    from scipy.special import stdtr
+
+    return stdtr(dof, z)
 
 
 def density(z: Floats, dof: ArrayLike) -> Floats:
     dof = np.minimum(dof, _AS_GOOD_AS_NORMAL)
-    return np.exp(log_peak(dof) - 0.5 * (dof + 1) * np.log1p(z * z / dof))
+    return np.exp(log_peaks(dof) - 0.5 * (dof + 1) * np.log1p(z * z / dof))
 
 
 def lower_mean(z: Floats, dof: Floats) -> Floats:
@@ -38,7 +51,7 @@ def tail_table(dof: float) -> Floats:
     """
     u = np.arange(CELLS) / CELLS
     z = KNEE * u / (1 - u)
-    tail = np.append(stdtr(dof, -z), 0.0)
+    tail = np.append(area_below(-z, dof), 0.0)
     slope = np.append(-density(z, dof) * KNEE / (1 - u) ** 2 / CELLS, 0.0)
     rise = np.diff(tail)
     left, right = slope[:-1], slope[1:]

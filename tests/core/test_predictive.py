@@ -8,8 +8,8 @@ from scipy import stats
 from scipy.integrate import quad
 
 from marketmood.core.errors import InputError
+from marketmood.core.predictive import Predictive
 from marketmood.returns.outlook import ExactOutlook, SimulatedOutlook
-from marketmood.returns.predictive import Predictive
 
 MIXED = Predictive.of(
     [0.5, 0.3, 0.2], [0.2, -1.0, 2.0], [1.0, 0.4, 2.0], [np.inf, 3.5, 8.0], [0.0, -0.4, 0.3]

@@ -12,11 +12,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtr
 
+from marketmood.core import predictive_kernels as kernels
 from marketmood.core.arrays import Floats
-from marketmood.returns import predictive_kernels as kernels
-from marketmood.returns.student import log_peak, lower_mean, tail_table
+from marketmood.core.student import area_below, log_peaks, lower_mean, tail_table
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,11 @@ class Predictive:
         )
 
     @classmethod
+    def student(cls, mean: float, sd: float, dof: float = np.inf) -> "Predictive":
+        """One Student-t distribution, with `dof` above 2. The default is the normal."""
+        return cls.of(1.0, mean, sd * np.sqrt(1 - 2 / dof), dof)
+
+    @classmethod
     def pooled(cls, parts: Sequence["Predictive"], shares: Sequence[float]) -> "Predictive":
         return cls(
             np.hstack([share * part.weights for part, share in zip(parts, shares, strict=True)]),
@@ -72,9 +76,8 @@ class Predictive:
 
     def log_density(self, points: ArrayLike) -> Floats:
         """At one point for each row or, when there is one row, at any number of points."""
-        dof, kinds = np.unique(self.dof, return_inverse=True)
         return kernels.log_density(
-            *self._components(), self.dof, log_peak(dof)[kinds], self._by_row(points)
+            *self._components(), self.dof, log_peaks(self.dof), self._by_row(points)
         ).ravel()
 
     def density(self, points: ArrayLike) -> Floats:
@@ -99,11 +102,18 @@ class Predictive:
         for side in (-1, 1):
             stretch = 1 + side * self.skews
             upper = np.minimum(distance / stretch, 0) if side < 0 else np.maximum(distance / stretch, 0)
-            mass, moment = stdtr(self.dof, upper), lower_mean(upper, self.dof)
+            mass, moment = area_below(upper, self.dof), lower_mean(upper, self.dof)
             if side > 0:
                 mass, moment = mass - 0.5, moment - lower_mean(np.zeros_like(self.dof), self.dof)
             total += stretch * (self.locations * mass + self.scales * stretch * moment)
         return (self.weights * total).sum(axis=1) / level
+
+    def draw(self, rng: np.random.Generator) -> float:
+        """One random value of the first row."""
+        k = np.searchsorted(np.cumsum(self.weights[0, :-1]), rng.random(), side="right")
+        size = abs(rng.standard_t(min(self.dof[k], 1e9)))
+        side = -1 if rng.random() < (1 - self.skews[k]) / 2 else 1
+        return float(self.locations[0, k] + self.scales[0, k] * (side + self.skews[k]) * size)
 
     def _components(self) -> tuple[Floats, Floats, Floats, Floats]:
         return self.weights, self.locations, self.scales, self.skews

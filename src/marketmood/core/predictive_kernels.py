@@ -6,7 +6,7 @@ import numpy as np
 
 from marketmood.core.arrays import Floats, Ints
 from marketmood.core.compiled import kernel
-from marketmood.returns.student import CELLS, KNEE
+from marketmood.core.student import CELLS, KNEE
 
 # Lighter components are left out of probabilities, though never out of densities.
 NEGLIGIBLE = 1e-15
@@ -126,12 +126,12 @@ def quantiles(
                 if abs(miss) < 1e-6 and height > 0:
                     x += step
                     break
-                reach = spread + abs(x - centre)
-                if abs(step) < reach and low < x + step < high:
+                longest_step = spread + abs(x - centre)
+                if abs(step) < longest_step and low < x + step < high:
                     x += step
                 elif high - low < np.inf:
                     x = 0.5 * (low + high)
                 else:
-                    x += reach if area < levels[i] else -reach
+                    x += longest_step if area < levels[i] else -longest_step
             result[t, i] = x
     return result
