@@ -74,7 +74,7 @@ def test_names_stay_text(finished):
 
 def test_a_model_that_fails_is_shown(tmp_path, prices, monkeypatch):
     def only_ewma(backtest, model):
-        if model != "ewma":
+        if type(model).__name__ != "Ewma":
             raise FloatingPointError("no optimum")
         return working(backtest, model)
 
@@ -85,7 +85,7 @@ def test_a_model_that_fails_is_shown(tmp_path, prices, monkeypatch):
     page = (tmp_path / "out/forecast.html").read_text()
     assert "<script" not in page
     for text in (result.stdout, page):
-        assert "Herding failed, so it has no forecast: no optimum" in text
+        assert "Herding failed, so it has no forecast: FloatingPointError: no optimum" in text
     assert pd.read_csv(tmp_path / "out/fits.csv").set_index("model").loc["herding", "status"] == "failed"
     assert pd.read_csv(tmp_path / "out/held_out.csv")["step"].iloc[-1] == 399
 

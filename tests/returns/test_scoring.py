@@ -1,8 +1,10 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy import signal, stats
+from scipy import signal, special, stats
 from statsmodels.stats.multitest import multipletests
 
 from marketmood.core.errors import InputError
@@ -46,15 +48,24 @@ def test_holm_equals_statsmodels():
     np.testing.assert_allclose(significance.holm(p_values), multipletests(p_values, method="holm")[1])
 
 
-def test_breach_tests_equal_g_tests():
-    breached = signal.lfilter([1], [1, -0.3], np.random.default_rng(1004).normal(size=900)) < -1.6
-    counts = [breached.sum(), (~breached).sum()]
-    rate = stats.power_divergence(counts, [45, 855], lambda_="log-likelihood")
-    pairs = pd.crosstab(breached[:-1], breached[1:])
-    independence = stats.chi2_contingency(pairs, correction=False, lambda_="log-likelihood")
-    assert significance.coverage_p_value(breached, 0.05) == pytest.approx(rate.pvalue)
-    assert significance.independence_p_value(breached) == pytest.approx(independence.pvalue)
-    assert significance.independence_p_value(np.zeros(50, bool)) == 1
+@pytest.mark.parametrize("level", [0.01, 0.05])
+def test_the_rate_of_breaches_gets_the_exact_binomial_test(level):
+    counts = np.arange(253)
+    p_values = np.array([significance.coverage_p_value(counts[:-1] < count, level) for count in counts])
+    np.testing.assert_allclose(p_values[:40], [stats.binomtest(k, 252, level).pvalue for k in range(40)])
+    assert 0.03 < stats.binom.pmf(counts, 252, level) @ (p_values < 0.05) <= 0.05
+
+
+def test_clustering_is_tested_against_every_arrangement_of_the_breaches():
+    def ratio(flags):
+        pairs = np.bincount(2 * flags[:-1] + flags[1:], minlength=4).reshape(2, 2)
+        return special.rel_entr(pairs, stats.contingency.expected_freq(pairs)).sum()
+
+    every = np.array(list(product([False, True], repeat=9)))
+    ratios, counts = np.array(list(map(ratio, every))), every.sum(axis=1)
+    for flags, own in zip(every, ratios, strict=True):
+        expected = np.mean(ratios[counts == flags.sum()] >= own - 1e-9)
+        assert significance.independence_p_value(flags) == pytest.approx(expected)
 
 
 def test_the_true_model_wins_and_a_narrow_one_is_found_out():
@@ -114,7 +125,7 @@ def test_models_must_share_their_returns():
 
 def test_outlook_tables_equal_the_normal_law():
     draws = np.random.default_rng(1006).normal(0, 4, 400_000)
-    outlooks = {"m": {1: ExactOutlook(Predictive.of(1, 0, 2)), 4: SimulatedOutlook(draws)}}
+    outlooks = {1: ExactOutlook(Predictive.of(1, 0, 2)), 4: SimulatedOutlook(draws)}
     tables = tabulate_outlooks(outlooks, [1, 4], last_price=50)
     risk, quantiles, densities = tables.risk, tables.quantiles, tables.densities
     sd, z = 2 * np.sqrt(risk["horizon"]), stats.norm.ppf(risk["level"])

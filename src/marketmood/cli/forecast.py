@@ -1,7 +1,6 @@
 """`marketmood forecast`: the outlook for a price file, with each model's held-out record on it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,21 +11,15 @@ from marketmood.core.errors import InputError, suggest
 from marketmood.core.threads import command_threads
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from marketmood.core.registry import Choice
+    from marketmood.prices.data_errors.screening import Screening
+    from marketmood.returns.outcome import Outcome
 
 MAX_HORIZON = 1_000
 MAX_HORIZONS = 12
 PAGE = "forecast.html"
 _TABLES = "quantiles risk densities held_out scores comparisons calibration coverage directions fits"
 FILES = (PAGE, *(f"{name}.csv" for name in _TABLES.split()))
-
-
-@dataclass
-class _Results:
-    held_out: dict[str, Any] = field(default_factory=dict)
-    outlooks: dict[str, Any] = field(default_factory=dict)
-    troubles: dict[str, str] = field(default_factory=dict)
-    fits: list[dict[str, Any]] = field(default_factory=list)
 
 
 @click.command()
@@ -45,7 +38,7 @@ class _Results:
     "models",
     metavar="NAME",
     multiple=True,
-    help="Set only this model against the baselines. Repeat it for several.",
+    help="Set only this model against the baselines; FILE.py:CLASS is your own. Repeat it for several.",
 )
 @click.option(
     "--train",
@@ -71,28 +64,25 @@ def forecast(
     source.check_out("forecast", FILES)
     file = source.read()
     click.echo(file.describe())
-    results = _run_models(file.prices, chosen, horizons, train, seed)
 
     import pandas as pd
 
     from marketmood.core.tables import csv_bytes
-    from marketmood.report.page import Text, render_page
-    from marketmood.returns import page as report
-    from marketmood.returns.scoring.outlook import tabulate_outlooks
-    from marketmood.returns.scoring.record import label_of, score_forecasts
-    from marketmood.returns.scoring.verdict import verdict
+    from marketmood.prices.data_errors.screening import screen
+    from marketmood.returns import page, report
+    from marketmood.returns.scoring.comparison import compare_models
+    from marketmood.returns.scoring.record import label_of
 
-    record = score_forecasts(results.held_out)
-    outlook = tabulate_outlooks(results.outlooks, horizons, file.prices.iloc[-1])
-    best, steps = record.scores.iloc[0][["model", "steps"]]
-    split = f"Fitted on the first {len(file.prices) - 1 - steps:,} returns and tested on the last {steps:,}."
-    blocks = [
-        Text(f"{file.describe()} {split}"),
-        *report.trouble_blocks(results.troubles),
-        *report.verdict_blocks(record),
-        *report.outlook_blocks(outlook, record, file.prices),
-        *report.record_blocks(record, results.held_out),
-    ]
+    screening = screen(file.prices, **source.rulings)
+    for note in screening.notes():
+        click.echo(note)
+    outcomes = _run_models(screening, chosen, horizons, train, seed)
+    comparison = compare_models(outcomes, {name: choice.dump() for name, choice in chosen.items()})
+    record, troubles = comparison.record, report.troubles(comparison)
+    if record.scores.empty:
+        raise InputError("; ".join(troubles))
+
+    written = report.forecast_report(comparison, screening, file.title, file.describe())
     origin = {
         "file": file.path.name,
         "column": file.column,
@@ -100,73 +90,66 @@ def forecast(
         "train": train,
         "seed": seed,
     }
-    files: dict[str, bytes | str] = {
-        **report.outlook_files(outlook),
-        **report.record_files(record),
-        "held_out.csv": report.held_out_csv(results.held_out),
-        "fits.csv": csv_bytes(pd.DataFrame(results.fits).assign(**origin)),
-        PAGE: render_page(f"Forecast of {file.title}", blocks),
-    }
+    fits = comparison.seeds[["model", "status", "problem"]].assign(**origin)
+    files = written.files | report.table_files(comparison) | {"fits.csv": csv_bytes(fits)}
     folder = source.write("forecast", files)
 
-    ahead = pd.concat([report.outlook_table(outlook, record, horizon).head(1) for horizon in horizons])
-    ahead = ahead.assign(Model=horizons).rename(columns={"Model": "Steps"})
-    lines = [split, "", report.score_table(record).to_string(index=False), "", verdict(record)[0]]
-    lines += [f"{label_of(model)} {trouble}" for model, trouble in results.troubles.items()]
-    lines += ["", f"Outlook from {label_of(best)}, with losses as 100 * log(price ratio):"]
-    lines += [ahead.to_string(index=False)]
-    click.echo("\n".join([*lines, "", f"Wrote {folder / PAGE}, and {len(files) - 1} CSV tables beside it."]))
+    ahead = pd.concat([page.outlook_table(comparison.outlook, record, steps).head(1) for steps in horizons])
+    lines = [
+        report.split_text(comparison, screening),
+        "",
+        page.score_table(record).to_string(index=False),
+        "",
+        written.headline,
+        *troubles,
+        "",
+        f"Outlook from {label_of(record.scores['model'].iloc[0])}, with losses as 100 * log(price ratio):",
+        ahead.assign(Model=horizons).rename(columns={"Model": "Steps"}).to_string(index=False),
+        "",
+        f"Wrote {folder / PAGE}, and {len(files) - 1} CSV tables beside it.",
+    ]
+    click.echo("\n".join(lines))
 
 
-def _with_baselines(models: Sequence[str]) -> list[str]:
+def _with_baselines(models: Sequence[str]) -> dict[str, "Choice[Any]"]:
+    from marketmood.core.settings import KeyProblem
     from marketmood.returns.catalog import FORECASTERS
 
-    for model in models:
-        if model not in FORECASTERS:
-            raise InputError(f"unknown model '{model}'; {suggest(model, FORECASTERS)}")
+    own: dict[str, Choice[Any]] = {}
+    for model in dict.fromkeys(models):
+        file, _, name = model.rpartition(":")
+        if not file and model not in FORECASTERS:
+            raise InputError(
+                f"unknown model '{model}'; {suggest(model, FORECASTERS)} (your own is FILE.py:CLASS)"
+            )
+        if file:
+            if name in FORECASTERS or name in own:
+                raise InputError(f"two models are called {name}; rename the class in {file}")
+            try:
+                own[name] = FORECASTERS.choose(name, {"file": file, "class": name})
+            except KeyProblem as problem:
+                raise InputError(f"--model {problem}") from None
     wanted = models or ("herding", "herding_sv", "switching", "mixture")
-    return [model for model, listing in FORECASTERS.items() if listing.baseline or model in wanted]
+    built_in = [name for name, listing in FORECASTERS.items() if listing.baseline or name in wanted]
+    return {name: FORECASTERS.choose(name, {}) for name in built_in} | own
 
 
 def _run_models(
-    prices: "pd.Series", models: list[str], horizons: list[int], train: float, seed: int
-) -> _Results:
-    """A model that fails is recorded, and the others go on."""
+    screening: "Screening", chosen: dict[str, "Choice[Any]"], horizons: list[int], train: float, seed: int
+) -> dict[str, list["Outcome"]]:
     from multiprocessing.pool import ThreadPool
 
-    from marketmood.core.targets import load_target
-    from marketmood.returns.catalog import FORECASTERS
     from marketmood.returns.forecasting import Backtest
-    from marketmood.returns.scoring.outlook import fan_horizons
+    from marketmood.returns.outcome import run_model
 
     def step(task: str, share: float) -> None:
         shares[task] = share
         # Each model has two tasks: its fit, and its pass over the series.
-        show(min(sum(shares.copy().values()) / (2 * len(models)), 1), f"{task} {share:.0%}")
-
-    def attempt(model: str) -> Any:
-        try:
-            run = backtest.run(model)
-            return run, run.outlook(fan_horizons(horizons))
-        except Exception as error:
-            return str(error) or type(error).__name__
+        show(min(sum(shares.copy().values()) / (2 * len(chosen)), 1), f"{task} {share:.0%}")
 
     shares: dict[str, float] = {}
-    backtest, results = Backtest(prices, train, seed=seed, progress=step), _Results()
-    for model in models:
-        load_target(FORECASTERS[model].target)  # Imports of compiled code must not interleave.
+    backtest = Backtest(screening, train, seed=seed, progress=step)
+    models = [choice.build() for choice in chosen.values()]  # Imports of compiled code must not interleave.
     with progress("Fitting the models") as show, ThreadPool(command_threads()) as pool:
-        for model, outcome in zip(models, pool.imap(attempt, models), strict=True):
-            if isinstance(outcome, str):
-                results.troubles[model] = f"failed, so it has no forecast: {outcome}"
-                results.fits.append({"model": model, "status": "failed", "problem": outcome})
-                continue
-            run, results.outlooks[model] = outcome
-            results.held_out[model] = run.table
-            status = "converged" if run.converged else "not converged"
-            results.fits.append({"model": model, "status": status, "problem": ""})
-            if not run.converged:
-                results.troubles[model] = "did not converge; its forecasts use the best parameters found."
-    if not results.held_out:
-        raise InputError("; ".join(f"{model} {trouble}" for model, trouble in results.troubles.items()))
-    return results
+        outcomes = pool.imap(lambda model: run_model(backtest, model, horizons), models)
+        return {name: [outcome] for name, outcome in zip(chosen, outcomes, strict=True)}

@@ -88,9 +88,7 @@ class Train:
     returns: Floats
     rng: np.random.Generator
     progress: Callable[[float], None]  # takes the share of the fit that is done
-    fit_model: Callable[
-        ..., FittedModel
-    ]  # (model, **options): another model on the same returns, fitted once
+    fit_model: Callable[..., FittedModel]  # takes a name and options; fits each model only once
 
     def latest(self, window: int) -> Floats:
         """At most `window` returns, up to the last one that is not zero."""
@@ -98,7 +96,7 @@ class Train:
 
 
 class Forecaster(Settings):
-    """Subclass this, declare options as fields, and write `predict`, with `fit` if there is anything to learn."""
+    """Subclass this, declare options as fields, and write `predict`, with `fit` if it learns anything."""
 
     def fit(self, train: Train) -> Fit:
         """Parameters by name, in the units of the returns."""

@@ -47,8 +47,8 @@ def forecast(
     """Fit a model on the first share `train` of the returns, and forecast the rest one step ahead.
 
     `model` is a name or a `Forecaster` class, and its options are keywords. Gives a row per held-out step,
-    labelled as its later price is. Data errors are left out; `real_moves` and `data_errors` name rows on which
-    you overrule that check.
+    labelled as its later price is. Data errors are left out; `real_moves` and `data_errors` name rows on
+    which you overrule that check.
     """
     backtest = Backtest(
         prices, train, seed=seed, progress=progress, real_moves=real_moves, data_errors=data_errors
@@ -136,27 +136,43 @@ class Backtest:
         if walker.buyers:
             shares[self._trusted(self.split)] = np.concatenate(walker.buyers)
         for steps, predictive, buyers in self._walk(walker):
-            rows.append({"step": steps, **_summary(predictive, self.returns[steps])})
-            if buyers is not None:
-                shares[steps] = rows[-1]["buyers"] = buyers
+            rows.append(_summary(steps, predictive, self.returns[steps]))
+            shares[steps] = np.nan if buyers is None else buyers
             self._progress(f"{name}: forecasting", (steps[-1] + 1) / len(self.returns))
-        columns = {column: np.concatenate([row[column] for row in rows]) for column in rows[0]}
-        if not all(np.isfinite(column).all() for column in columns.values()):
+
+        # A jump that was set aside when it came still had a forecast, which counts if the jump proves real.
+        trusted = np.concatenate([row["step"] for row in rows])
+        pending = [row - 1 for row in self.screening.pending_rows() if row > self.split]
+        kept, aside = self.split + np.flatnonzero(self.kept[self.split :]), self._walker(fitted)
+        for step in np.setdiff1d(np.union1d(kept, pending), trusted).astype(int):
+            rows.append(_summary(np.array([step]), self._forecast_of(step, aside), self.returns[[step]]))
+        table = pd.DataFrame({column: np.concatenate([row[column] for row in rows]) for column in rows[0]})
+        table = table.set_index("step").sort_index()
+        if not np.isfinite(table.to_numpy()).all():
             raise ArithmeticError(f"a forecast of {name} is not finite")
-        steps = columns.pop("step")
+        share = None
+        if not np.isnan(shares).all():
+            share = pd.Series(shares, self.index, name="buyers").ffill().bfill()
+            table["buyers"] = share.to_numpy()[table.index]
+        shown = np.union1d(trusted, pending).astype(int)
+        walk_forward = table.loc[shown]
+        walk_forward.loc[np.setdiff1d(shown, trusted), ["log_density", "pit"]] = np.nan
         return Forecast(
             name,
             forecaster.model_dump(mode="json"),
             fit.parameters,
             bool(fit.converged),
             fit.iterations,
-            pd.DataFrame(columns, self.index[steps]),
-            self.kept[steps],
-            pd.Series(shares, self.index, name="buyers").ffill().bfill() if "buyers" in columns else None,
+            walk_forward.set_axis(self.index[shown]),
+            table.loc[kept].set_axis(self.index[kept]),
+            share,
             self.seed,
-            lambda row: self._walker(fitted).catch_up(self._inputs(self._trusted(steps[row]))),
+            lambda row: self._forecast_of(shown[row], self._walker(fitted)),
             walker.catch_up(self._inputs(np.flatnonzero(self.kept))),
         )
+
+    def _forecast_of(self, step: int, walker: Walker) -> Predictive:
+        return walker.catch_up(self._inputs(self._trusted(step))).next_forecast()
 
     def _walk(self, walker: Walker) -> Iterator[tuple[Ints, Predictive, Floats | None]]:
         """The held-out steps in blocks, each with its forecasts and the share of buyers after it."""
@@ -199,11 +215,11 @@ class Forecast:
     parameters: Parameters
     converged: bool
     passes: int  # evaluations of the likelihood that the fit took
-    table: pd.DataFrame  # one row per held-out step that was trusted when it came
-    scored: np.ndarray  # for each of those rows, whether it is still trusted in hindsight
+    table: pd.DataFrame  # one row per held-out step, from the prices up to it
+    scored: pd.DataFrame  # the same for the held-out steps that are no data errors in hindsight
     buyers: pd.Series | None  # the filtered share of buyers after every return, train part included
     seed: int
-    _belief_before: Callable[[int], Filter]  # a row of the table
+    _forecast_of: Callable[[int], Predictive]  # a row of the table
     _at_end: Filter
 
     def predictive(self, step: int) -> Predictive:
@@ -211,7 +227,7 @@ class Forecast:
         rows = len(self.table)
         if not isinstance(step, int | np.integer) or not -rows <= step < rows:
             raise InputError(f"step should be a row of the held-out part, 0 to {rows - 1:,}, not {step!r}")
-        return self._belief_before(step).next_forecast()
+        return self._forecast_of(step)
 
     def density(self, step: int, grid: ArrayLike) -> Floats:
         return self.predictive(step).density(grid)
@@ -248,9 +264,10 @@ def _target(kind: type) -> str:
     return f"{kind.__module__}:{kind.__qualname__}"
 
 
-def _summary(predictive: Predictive, returns: Floats) -> dict[str, Floats]:
+def _summary(steps: Ints, predictive: Predictive, returns: Floats) -> dict[str, np.ndarray]:
     pit, down = predictive.cdf(np.column_stack([returns, np.zeros_like(returns)])).reshape(-1, 2).T
     return {
+        "step": steps,
         "return": returns,
         "log_density": predictive.log_density(returns),
         "pit": pit,

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 
 from marketmood.core.arrays import Floats
 
-# Starts compete on at most this many of the latest returns, so that a long series is fitted in full only once.
+# Starts compete on at most this many of the latest returns, so a long series is fitted in full only once.
 SCREENING_RETURNS = 5_000
 TRIAL_PASSES = 15
 MAX_PASSES = 300

@@ -1,44 +1,32 @@
-"""Page blocks and CSV files for forecasts, from the tables of `scoring.forecasts*`."""
+"""The blocks of a forecast page, from the tables of `scoring`."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from marketmood.core.tables import csv_bytes
 from marketmood.report.page import Block, Heading, Picture, Table, Text
 from marketmood.report.style import render
 from marketmood.returns.figures import record as figures
 from marketmood.returns.figures.outlook import outlook_densities, outlook_fan, steps_ahead
 from marketmood.returns.scoring.outlook import OutlookTables
 from marketmood.returns.scoring.record import HeldOut, Record, label_of
-from marketmood.returns.scoring.verdict import p_text, verdict
+from marketmood.returns.scoring.verdict import p_text
 
 
-def verdict_blocks(record: Record) -> list[Block]:
-    headline, *details = verdict(record)
-    return [Text(headline, notice=True), *map(Text, details)]
-
-
-def trouble_blocks(troubles: Mapping[str, str]) -> list[Block]:
-    """By model: why it failed, or that its fit did not converge."""
-    return [Text(f"{label_of(model)} {trouble}", notice=True) for model, trouble in troubles.items()]
-
-
-def record_blocks(record: Record, held_out: HeldOut, prefix: str = "") -> list[Block]:
-    """Scores, calibration, value at risk and direction. `prefix` starts each heading."""
+def record_blocks(record: Record, held_out: HeldOut) -> list[Block]:
+    """Scores, calibration, value at risk and direction."""
     return [
-        Heading(f"{prefix}Held-out scores"),
+        Heading("Held-out scores"),
         *_score_blocks(record),
-        Heading(f"{prefix}Calibration"),
+        Heading("Calibration"),
         Picture(
             render(figures.calibration_plot(record.calibration)),
             "Where each return fell in its forecast. A calibrated model is flat, with about 95% of its bins "
             "between the dashed lines. A hump means forecasts that are too wide, and a U too narrow.",
         ),
-        Heading(f"{prefix}Value at risk"),
+        Heading("Value at risk"),
         *_coverage_blocks(record, held_out),
-        Heading(f"{prefix}Direction"),
+        Heading("Direction"),
         _direction_table(record.directions),
     ]
 
@@ -104,28 +92,6 @@ def score_table(record: Record) -> pd.DataFrame:
     )
 
 
-def record_files(record: Record) -> dict[str, bytes]:
-    names = ("scores", "comparisons", "calibration", "coverage", "directions")
-    return {f"{name}.csv": csv_bytes(getattr(record, name)) for name in names}
-
-
-def outlook_files(outlook: OutlookTables) -> dict[str, bytes]:
-    return {f"{name}.csv": csv_bytes(table) for name, table in vars(outlook).items()}
-
-
-def held_out_csv(held_out: HeldOut) -> bytes:
-    """Every model's steps in one long table, written a model at a time to spare memory."""
-    columns = list(dict.fromkeys(column for table in held_out.values() for column in table))
-    index = next(iter(held_out.values())).index
-    time = "date" if isinstance(index, pd.DatetimeIndex) else "step"
-    parts: list[bytes] = []
-    for model, table in held_out.items():
-        rows = table.reindex(columns=columns).rename_axis(time).reset_index()
-        rows.insert(0, "model", model)
-        parts.append(csv_bytes(rows, header=not parts))
-    return b"".join(parts)
-
-
 def _featured(record: Record) -> list[str]:
     scores = record.scores
     return scores["model"][~scores["is_baseline"] | (scores["model"] == scores["reference"])].tolist()
@@ -179,8 +145,8 @@ def _coverage_blocks(record: Record, held_out: HeldOut) -> list[Block]:
         ),
         Table(
             pd.DataFrame(columns),
-            "A small p says that breaches came too often or too seldom (Kupiec), or that their chance "
-            "depended on the step before (Christoffersen). These p-values are not adjusted.",
+            "A small p says that breaches came too often or too seldom (binomial), or that their chance "
+            "depended on the step before (Christoffersen). These p-values are exact, and not adjusted.",
         ),
     ]
 

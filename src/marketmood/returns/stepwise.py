@@ -15,7 +15,7 @@ _FEWEST_PATHS = 200
 
 
 class StepwiseFilter(Filter):
-    """For a function from the returns so far to the distribution of the next. Those returns are its belief."""
+    """For a function from the returns so far to the distribution of the next one."""
 
     def __init__(self, predict: Callable[[Floats], Predictive]) -> None:
         self.predict, self.returns, self.count = predict, np.zeros(0), 0

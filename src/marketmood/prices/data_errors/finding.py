@@ -26,3 +26,4 @@ class Finding:
     since: int  # the first row at which the prices so far gave cause to leave it out
     until: int = NEVER  # the row at which they no longer did
     shift: float = 0.0  # of a jump: the part of the log return that is false
+    could_be_real: bool = False  # of a jump: whether a real move of its size was plausible when it came

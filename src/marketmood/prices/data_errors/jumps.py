@@ -32,7 +32,7 @@ _CALM, _TURBULENT = 1.6, 2.0
 # In log price.
 _OVERNIGHT = 0.007  # splits happen overnight, when prices move by this much however fine the bars
 _RARELY_REAL = math.log(2.5)
-_NEVER_REAL = math.log(90)
+NEVER_REAL = math.log(90)
 _FACTORS = np.log([1.5, 2, 2.5, *range(3, 11), 12, 15, 20, 25, 30, 40, 50, *10.0 ** np.arange(2, 10)])
 
 
@@ -110,8 +110,8 @@ def _jump(moves: Floats, row: int, scale: float, since: int) -> Finding | None:
     if not (is_round or (size > _JUMP * scale and (size > _RARELY_REAL or row == 1))):
         return None
     change, shift = _change(move), math.copysign(factor, move) if is_round else move
-    jump = Finding("jump", row, row, "error", "", since, shift=shift)
-    if is_round and size > _NEVER_REAL:
+    jump = Finding("jump", row, row, "error", "", since, shift=shift, could_be_real=size < _RARELY_REAL)
+    if is_round and size > NEVER_REAL:
         return replace(jump, reason=f"{change}, as in a switch of unit or a misplaced decimal point")
     if row == 1:
         return replace(jump, reason=f"{change} from a first price that is far from all the next")

@@ -17,7 +17,7 @@ from marketmood.core.arrays import Floats, as_prices, index_of
 from marketmood.core.errors import InputError
 from marketmood.prices.data_errors.finding import NEVER, UNCHANGED, Finding
 from marketmood.prices.data_errors.frozen import find_frozen
-from marketmood.prices.data_errors.jumps import AFTERMATH, find_jumps
+from marketmood.prices.data_errors.jumps import AFTERMATH, NEVER_REAL, find_jumps
 from marketmood.prices.data_errors.options import EVERY_ROW, DataErrorOptions
 from marketmood.prices.data_errors.rows import find_rows, row_name
 
@@ -63,6 +63,19 @@ class Screening:
         cuts = {one.until for one in self.findings}
         cuts |= {one.since for one in self.findings if one.since > one.first or one.first <= AFTERMATH}
         return pairwise([first, *sorted(cut for cut in cuts if first < cut < end), end])
+
+    def pending_rows(self) -> list[int]:
+        """The rows of jumps that were set aside when they came, although they could have been real."""
+        return [one.first for one in self.findings if one.could_be_real and one.since == one.first]
+
+    def in_latest_unit(self) -> Floats:
+        """The prices of `hindsight`, on the scale of the latest ones. A last price alone cannot set that."""
+        repaired = self.hindsight().prices
+        unconfirmed = any(
+            one.first == len(repaired) - 1 and abs(one.shift) > NEVER_REAL for one in self.findings
+        )
+        row = np.flatnonzero(~np.isnan(repaired))[-1 - unconfirmed]
+        return repaired * (self.prices[row] / repaired[row])
 
     def notes(self) -> list[str]:
         """A sentence for each move that was left out, or set aside for a while."""

@@ -31,7 +31,7 @@ def likelihood_table(
         rows.append(
             {
                 "model": model,
-                "use": options["use"],
+                "use": options.get("use", ""),
                 "walk_variance": options.get("walk_variance", np.nan),
                 "constraint": options.get("constraint", ""),
                 "steps": len(steps),
@@ -52,4 +52,4 @@ def likelihood_table(
 
 def _is_baseline_of(candidate: Mapping[str, Any], options: Mapping[str, Any]) -> bool:
     same = all(candidate.get(key) == options.get(key) for key in PaperArchOptions.model_fields)
-    return candidate["use"] == "paper_arch" != options["use"] and same
+    return candidate.get("use") == "paper_arch" != options.get("use") and same

@@ -16,9 +16,11 @@ FAN_STEPS = 25
 
 @dataclass(frozen=True)
 class OutlookTables:
-    quantiles: pd.DataFrame  # model, horizon, level, return, price; at enough horizons to draw a fan
-    risk: pd.DataFrame  # model, horizon, prob_up, level, value_at_risk, expected_shortfall
-    densities: pd.DataFrame  # model, horizon, return, density
+    """With several models, each table starts with the column `model`."""
+
+    quantiles: pd.DataFrame  # horizon, level, return, price; at enough horizons to draw a fan
+    risk: pd.DataFrame  # horizon, prob_up, level, value_at_risk, expected_shortfall
+    densities: pd.DataFrame  # horizon, return, density
 
 
 def fan_horizons(horizons: Sequence[int]) -> list[int]:
@@ -28,34 +30,30 @@ def fan_horizons(horizons: Sequence[int]) -> list[int]:
 
 
 def tabulate_outlooks(
-    outlooks: Mapping[str, Mapping[int, Outlook]], horizons: Sequence[int], last_price: float
+    outlooks: Mapping[int, Outlook], horizons: Sequence[int], last_price: float
 ) -> OutlookTables:
-    """`outlooks` is by model and horizon. Risk and densities are given at `horizons` only."""
+    """One model's `outlooks`, by horizon. Risk and densities are given at `horizons` only."""
     quantiles = pd.DataFrame(
-        {"model": model, "horizon": horizon, "level": level, "return": value}
-        for model, by_horizon in outlooks.items()
-        for horizon, outlook in by_horizon.items()
+        {"horizon": horizon, "level": level, "return": value}
+        for horizon, outlook in outlooks.items()
         for level, value in zip(LEVELS, outlook.quantiles(LEVELS), strict=True)
     )
     with np.errstate(over="ignore"):
         quantiles["price"] = last_price * np.exp(quantiles["return"] / 100)
     risk, densities = [], []
     for horizon in horizons:
-        # One grid for all models, which a single wild one does not stretch.
-        typical = quantiles[quantiles["horizon"] == horizon].groupby("level")["return"].median()
-        low, high = typical.iloc[[0, -1]]
+        outlook = outlooks[horizon]
+        low, high = quantiles.loc[quantiles["horizon"] == horizon, "return"].iloc[[0, -1]]
         grid = np.linspace(low - 0.4 * (high - low), high + 0.4 * (high - low), DENSITY_POINTS)
-        for model, by_horizon in outlooks.items():
-            outlook, keys = by_horizon[horizon], {"model": model, "horizon": horizon}
-            densities.append(pd.DataFrame({**keys, "return": grid, "density": outlook.density(grid)}))
-            risk += [
-                {
-                    **keys,
-                    "prob_up": outlook.prob_up(),
-                    "level": level,
-                    "value_at_risk": outlook.value_at_risk(level),
-                    "expected_shortfall": outlook.expected_shortfall(level),
-                }
-                for level in RISK_LEVELS
-            ]
+        densities.append(pd.DataFrame({"horizon": horizon, "return": grid, "density": outlook.density(grid)}))
+        risk += [
+            {
+                "horizon": horizon,
+                "prob_up": outlook.prob_up(),
+                "level": level,
+                "value_at_risk": outlook.value_at_risk(level),
+                "expected_shortfall": outlook.expected_shortfall(level),
+            }
+            for level in RISK_LEVELS
+        ]
     return OutlookTables(quantiles, pd.DataFrame(risk), pd.concat(densities, ignore_index=True))

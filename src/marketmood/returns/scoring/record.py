@@ -44,7 +44,7 @@ def label_of(model: str) -> str:
 
 def variant_label(model: str, use: str) -> str:
     """For a model that a config has named, and which is `use` with other options."""
-    return label_of(model) if model == use else f"{label_of(use)} ({model})"
+    return label_of(model) if model == use or not use else f"{label_of(use)} ({model})"
 
 
 def score_forecasts(held_out: HeldOut, baselines: Collection[str] | None = None) -> Record:

@@ -8,11 +8,12 @@ and West's, with L = 1.3 sqrt(n) lags. So many lags make that variance noisy, wh
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, stdtr, stdtrit, xlogy
+from scipy.special import gammaln, stdtr, stdtrit, xlogy
 
 from marketmood.core.arrays import Floats
 
 SIGNIFICANCE = 0.05
+_TIE = 1e-7
 
 
 class PairedTest(NamedTuple):
@@ -53,19 +54,42 @@ def holm(p_values: Floats) -> Floats:
 
 
 def coverage_p_value(breached: Any, level: float) -> float:
-    """Kupiec's likelihood ratio: is the rate of breaches `level`?"""
-    count = int(breached.sum())
-    promised = count * np.log(level) + (len(breached) - count) * np.log1p(-level)
-    return float(chdtrc(1, max(2 * (_best_fit(breached) - promised), 0)))
+    """Is the rate of breaches `level`? The exact binomial chance of a count no likelier than this one."""
+    steps, counts = len(breached), np.arange(len(breached) + 1)
+    logs = _log_choices(steps, counts) + counts * np.log(level) + (steps - counts) * np.log1p(-level)
+    return min(float(np.exp(logs[logs <= logs[breached.sum()] + _TIE]).sum()), 1.0)
 
 
 def independence_p_value(breached: Any) -> float:
-    """Christoffersen's likelihood ratio: is a breach as likely after a breach as after none?"""
-    before, after = breached[:-1], breached[1:]
-    ratio = _best_fit(after[before]) + _best_fit(after[~before]) - _best_fit(after)
-    return float(chdtrc(1, max(2 * ratio, 0)))
+    """Is a breach as likely after a breach as after none? Christoffersen's likelihood ratio, exactly.
+
+    Given their number, independent breaches are equally likely to fall anywhere. The ratio then depends only
+    on how many runs they form, and on whether they fall on the first and the last step.
+    """
+    steps, count = len(breached), int(breached.sum())
+    if count in (0, steps):
+        return 1.0
+    runs, first, last = np.meshgrid(np.arange(1, count + 1), [0, 1], [0, 1], indexing="ij")
+    gaps = runs + 1 - first - last
+    possible = (gaps >= 1) & (gaps <= steps - count)
+    runs, first, last, gaps = (values[possible] for values in (runs, first, last, gaps))
+    logs = (
+        _log_choices(count - 1, runs - 1)
+        + _log_choices(steps - count - 1, gaps - 1)
+        - _log_choices(steps, count)
+    )
+    # Pairs of neighbouring steps: a breach and then another, or then none; no breach and then one, or none.
+    again, ends, begins, calm = count - runs, runs - last, runs - first, steps - count - gaps
+    ratios = _best_fit(again, ends) + _best_fit(begins, calm) - _best_fit(again + begins, ends + calm)
+    seen = count - np.count_nonzero(breached[:-1] & breached[1:])
+    ratio = ratios[(runs == seen) & (first == breached[0]) & (last == breached[-1])][0]
+    return min(float(np.exp(logs[ratios >= ratio - _TIE]).sum()), 1.0)
 
 
-def _best_fit(flags: Any) -> float:
-    counts = np.array([flags.sum(), (~flags).sum()])
-    return float(xlogy(counts, counts / max(len(flags), 1)).sum())
+def _log_choices(total: Any, chosen: Any) -> Floats:
+    return gammaln(total + 1) - gammaln(chosen + 1) - gammaln(total - chosen + 1)
+
+
+def _best_fit(hits: Any, misses: Any) -> Floats:
+    """The highest log likelihood that one chance of a hit can give these counts."""
+    return xlogy(hits, hits) + xlogy(misses, misses) - xlogy(hits + misses, hits + misses)
