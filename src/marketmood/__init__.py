@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from marketmood.core.errors import InputError
     from marketmood.core.observations import Observations
+    from marketmood.core.predictive import Predictive
     from marketmood.market.equilibrium import equilibrium_price
     from marketmood.market.presets import preset
     from marketmood.market.simulation import simulate
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from marketmood.regimes.history.finding import find_regimes
     from marketmood.regimes.method import Fit, Method, Sample, SignalMethod
     from marketmood.regimes.model import Model, fit, load
+    from marketmood.returns.forecaster import Forecaster
     from marketmood.returns.forecasting import forecast
     from marketmood.returns.herding.simulation import simulate_herding
 
@@ -21,10 +23,12 @@ if TYPE_CHECKING:
 _HOMES = {
     "DataErrorWarning": "prices.data_errors.screening",
     "Fit": "regimes.method",
+    "Forecaster": "returns.forecaster",
     "InputError": "core.errors",
     "Method": "regimes.method",
     "Model": "regimes.model",
     "Observations": "core.observations",
+    "Predictive": "core.predictive",
     "Sample": "regimes.method",
     "SignalMethod": "regimes.method",
     "equilibrium_price": "market.equilibrium",
@@ -42,10 +46,12 @@ _HOMES = {
 __all__ = [
     "DataErrorWarning",
     "Fit",
+    "Forecaster",
     "InputError",
     "Method",
     "Model",
     "Observations",
+    "Predictive",
     "Sample",
     "SignalMethod",
     "equilibrium_price",
