@@ -1,6 +1,17 @@
-include: "workflow/Snakefile"
+# The same as workflow/Snakefile. From here, Snakemake finds profiles/default from any working folder.
+from snakemake.utils import min_version
+
+min_version("9.27")
 
 
-# An include never sets the default target.
-if workflow.modifier.is_main_snakefile():
-    workflow.default_target = "all"
+include: "workflow/rules/common.smk"
+include: "workflow/rules/simulate.smk"
+include: "workflow/rules/recover.smk"
+include: "workflow/rules/forecast.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.publish.output,

@@ -10,7 +10,7 @@ from marketmood.core.sources import PACKAGE, imported_names, module_file
 # A feature may import its own files and any layer below its own.
 LAYERS = [
     {"cli"},
-    {"study", "stages", "pipeline"},
+    {"study"},
     {"papers"},
     {"returns"},
     {"regimes"},
@@ -43,10 +43,10 @@ def test_imports_point_down():
     [
         "import marketmood",
         "import marketmood.cli.main",
-        "from pathlib import Path\n"
+        "import marketmood.study.outline, marketmood.study.progress, marketmood.study.worker\n"
         "from marketmood.study.loading import find_config, load_study\n"
-        "from marketmood.pipeline.plan_study import plan_study\n"
-        "for name in 'paper', 'herding': plan_study(load_study(find_config(name)), Path('absent'))",
+        "from marketmood.study.subject import Subject\n"
+        "for name in 'paper', 'herding': Subject(load_study(find_config(name))).all_figures",
     ],
     ids=["package", "command", "planning"],
 )

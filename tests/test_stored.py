@@ -9,7 +9,7 @@ import pytest
 
 import marketmood as mm
 from marketmood.regimes.catalog import METHODS
-from marketmood.stages.export import export_runs
+from marketmood.study.export import export_runs
 from marketmood.study.loading import load_study
 
 STORED = Path(__file__).with_name("stored")

@@ -1,6 +1,5 @@
 """Simulate sentiment-driven stock markets and recover the hidden sentiment from prices."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from marketmood.returns.forecaster import Forecaster
     from marketmood.returns.forecasting import forecast
     from marketmood.returns.herding.simulation import simulate_herding
+    from marketmood.study.results import open_results
 
 # Public names are imported on first use, which keeps `import marketmood` instant.
 _HOMES = {
@@ -38,6 +38,7 @@ _HOMES = {
     "load": "regimes.model",
     "preset": "market.presets",
     "read_bars": "prices.reading",
+    "open_results": "study.results",
     "read_prices": "prices.reading",
     "simulate": "market.simulation",
     "simulate_herding": "returns.herding.simulation",
@@ -59,6 +60,7 @@ __all__ = [
     "fit",
     "forecast",
     "load",
+    "open_results",
     "preset",
     "read_bars",
     "read_prices",
@@ -70,7 +72,9 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'marketmood' has no attribute {name!r}")
-    return getattr(import_module(f"marketmood.{_HOMES[name]}"), name)
+    from marketmood.core.targets import load_target
+
+    return load_target(f"marketmood.{_HOMES[name]}:{name}")
 
 
 def __dir__() -> list[str]:

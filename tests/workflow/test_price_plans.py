@@ -4,9 +4,9 @@ import copy
 import shutil
 
 import pytest
+from marketmood.pipeline.plan_study import plan_study
 
 from marketmood import InputError
-from marketmood.pipeline.plan_study import plan_study
 from marketmood.study.loading import load_study, parse_study
 from tests.workflow.harness import ROOT
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from marketmood.pipeline.plan_study import plan_study
+from marketmood.stages.runner import run_job
 
 import marketmood as mm
 from marketmood.core.archive import read_member
-from marketmood.pipeline.plan_study import plan_study
 from marketmood.returns.herding.simulation import simulate_herding
-from marketmood.stages.runner import run_job
 from marketmood.study.loading import parse_study
 from tests.workflow.harness import ROOT
 

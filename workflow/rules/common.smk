@@ -1,19 +1,171 @@
-from marketmood.pipeline.wiring import Wiring
+# How to read the rules.
+#
+# - `{out}` is the output folder. `{shard}` is a range of replicates. `{fingerprint}` is a hash of the rule's
+#   inputs, params and code, so a path says what is in its file, and nothing is ever stale.
+# - `made_by(RULE)` is what that rule makes for the same experiment, method and shard. With `each=`, it is what
+#   the rule makes for each of some other parts of the study.
+# - `setting(NAME)` is read off the `job`, a `marketmood.study.subject.Subject`.
+# - `code(...)` is the function that runs. It is called with the rule's inputs and params, by their names.
+# - Published files have no fingerprint in their paths, so `outdated(RULE)` tells Snakemake when to redo them.
 
-ENVIRONMENT = Path(str(workflow.current_basedir), "../../envs/marketmood.yaml").resolve()
+from marketmood.core.targets import Target
+from marketmood.regimes.history import options as history
+from marketmood.returns.experiment import PriceExperiment
+from marketmood.study.outline import outline
+from marketmood.study.rules import Rules
+from marketmood.study.subject import Subject
+from marketmood.study.task import leaves
 
 # There is no `configfile:`, because a user's experiments replace the paper's and must not merge with them.
-wiring = Wiring(config, workflow, ENVIRONMENT)
+STUDY = Rules(config, workflow, rules, workflow.source_path("../../envs/marketmood.yaml"))
+code, made_by, setting = STUDY.code, STUDY.made_by, STUDY.setting
+doubling, one_of, outdated = STUDY.doubling, STUDY.one_of, STUDY.outdated
+
+ENVIRONMENT = "../../envs/marketmood.yaml"
+RUN = "exec {params.code} {output.archive:q} >{log:q} 2>&1"
 
 
-def shown(name):
-    """A published file, with its caption and place in `snakemake --report`."""
-    path = Path(name)
-    if path.suffix not in (".png", ".csv", ".html"):
-        return wiring.folder / name
-    return report(
-        str(wiring.folder / name),
-        caption=wiring.caption(name) or f"../report/{path.suffix[1:]}.rst",
-        category={".png": "Figures", ".csv": "Tables", ".html": "Pages"}[path.suffix],
-        labels={"name": str(path.with_suffix("")).partition("/")[2] or path.stem},
-    )
+report: "../report/workflow.rst"
+
+
+wildcard_constraints:
+    out=STUDY.out_constraint,
+    experiment="[^/]+",
+    method="[^/]+",
+    series="[^/]+",
+    model="[^/]+",
+    fingerprint="[0-9a-f]+",
+    shard=r"\d+-\d+",
+
+
+# Simulated markets.
+
+
+def decoding_rule(job, method):
+    return {"hmm": "viterbi", "neural": "rnn_test", "other": "decode"}[method.choice.listing.family]
+
+
+def simulation_megabytes(job):
+    market = job.settings.market
+    return 600 + (market.agents + market.steps * (len(market.groups) + len(job.shard))) / 1e4
+
+
+def method_megabytes(job):
+    return 1500 + job.steps * (job.settings.states / 2 + len(job.shard)) / 1000
+
+
+def method_minutes(job):
+    return 5 + len(job.shard) * job.steps * job.settings.states / 6e4
+
+
+def cash_per_share(job):
+    markets = {name: one.settings.market for name, one in job.from_paper.items()}
+    return {name: market.cash.mean / market.shares for name, market in markets.items()}
+
+
+# Real prices.
+
+FORECAST_FILES = ("forecast.html", "held_out.csv", "buyers.csv")
+REGIME_FILES = history.FILES + history.FIT_FILES
+SIMULATORS = "+simulators"  # stands where a series' name would, and can be no such name
+
+
+def forecasting_rule(job, model):
+    return "particle_filter" if model.choice.is_particle_filter else "forecast"
+
+
+def series_megabytes(job):
+    return 1200 + job.steps * (2 + len(job.settings.models) / 4) / 1000
+
+
+def series_minutes(job):
+    return 10 + job.steps * (2 + len(job.settings.models) / 4) / 6e4
+
+
+def with_network(job):
+    return job.experiments(PriceExperiment, "network")
+
+
+def network_if_used(job):
+    return job.its_experiment if job.settings.network_keys(job.choice) else None
+
+
+def fits_herding_process(job):
+    return job.settings.stylised_facts.herding is None and "herding" in job.settings.models
+
+
+def herding_fit_if_used(job):
+    return job.models["herding"] if job.series != SIMULATORS and fits_herding_process(job) else None
+
+
+def fact_sources(job):
+    return {
+        name: series | {"": Subject(job.study, name, series=SIMULATORS)}
+        for name, series in job.series_with("stylised_facts").items()
+    }
+
+
+def facts_minutes(job):
+    facts = job.settings.stylised_facts
+    return 5 + facts.replicates * facts.market.steps * facts.market.agents / 3e8
+
+
+# Figures and tables.
+
+
+def if_drawn(name, subjects):
+    return lambda job: getattr(job, subjects) if name in job.drawing.uses else None
+
+
+def figure_files():
+    formats = STUDY.study.figures.formats if STUDY.study else ("png",)
+    shown, *others = sorted(formats, key=("png", "svg", "pdf", "eps").index)
+    path = "{out}figures/{figure}."
+    marked = report(update(path + shown), "../report/figure.rst", "Figures", labels={"name": "{figure}"})
+    return [marked, *(update(path + kind) for kind in others)]
+
+
+def _tables(names, rule, subjects):
+    return dict.fromkeys(names.split(), (rule, subjects))
+
+
+# For each table, the rule that makes its rows, and the parts of the study that have them.
+TABLES = {
+    **_tables("scores.csv fits.csv transitions.csv differences.csv", "aggregate", lambda job: job.scored),
+    **_tables("leaderboard.csv leaderboard.tex", "aggregate", lambda job: job.scored),
+    **_tables("matrix_errors.csv reliability.csv", "aggregate", lambda job: job.scored),
+    **_tables("paper.csv paper.tex", "paper_numbers", lambda job: [job] if job.from_paper else []),
+    **_tables(
+        "log_likelihood.csv log_likelihood_seeds.csv forecast_scores.csv forecast_comparisons.csv "
+        "forecast_calibration.csv forecast_coverage.csv forecast_directions.csv forecast_fits.csv",
+        "score_forecasts",
+        lambda job: job.series_with("models"),
+    ),
+    **_tables(
+        "forecast_quantiles.csv forecast_risk.csv",
+        "score_forecasts",
+        lambda job: [one for one in leaves(job.series_with("models")) if one.settings.horizons],
+    ),
+    **_tables("regimes.csv regimes_current.csv", "regimes", lambda job: job.series_with("regimes")),
+    **_tables("stylised_facts.csv", "stylised_facts", fact_sources),
+    **_tables("network.csv network_nodes.csv network_edges.csv", "network", with_network),
+}
+
+
+def table_parts(job):
+    return list(leaves(TABLES[job.table][1](job.whole)))
+
+
+def all_tables(job):
+    tables = {name: Subject(job.study, table=name) for name in TABLES}
+    return {name: table for name, table in tables.items() if table_parts(table)}
+
+
+def key_columns(job):
+    keys = {"experiment": job.experiment, "series": job.series}
+    return {key: name.removeprefix(SIMULATORS) for key, name in keys.items() if name}
+
+
+def exported_before(job):
+    """Tables of runs are made on request, and then kept up to date."""
+    return [one for name, one in job.simulated.items() if STUDY.wrote(f"runs/{name}.parquet")]

@@ -1,18 +1,45 @@
-# Every other rule reuses this one. The output's path says which frozen task a job carries out.
 rule simulate:
-    input:
-        wiring.inputs,
+    """Simulate one shard of an experiment's markets."""
     output:
-        archive=wiring.output("simulate"),
+        archive="{out}work/{experiment}/simulate/{fingerprint}/{shard}.zip",
     log:
-        "{work}/{kind}/{task}/{part}.log",
+        "{out}work/{experiment}/simulate/{fingerprint}/{shard}.log",
     conda:
-        str(ENVIRONMENT)
-    threads: 1
+        ENVIRONMENT
     resources:
-        mem_mb=wiring.megabytes,
-        runtime=wiring.minutes,
+        mem_mb=doubling(simulation_megabytes),
+        runtime=doubling(
+            lambda job: 2 + len(job.shard) * job.steps * (job.settings.market.agents + 100) / 3e8
+        ),
     params:
-        **wiring.command,
+        code=code("marketmood.market.shards:simulate_shard"),
+        scenario=setting("settings.scenario"),
+        seed=setting("study.seed"),
     shell:
-        "{params.python:q} -P {params.launcher:q} {output.archive:q} >{log:q} 2>&1"
+        RUN
+
+
+rule export:
+    """All runs of an experiment as one table, with the columns of `marketmood export`. Made on request."""
+    input:
+        runs=made_by("simulate", each="points"),
+        outdated=outdated("export"),
+    output:
+        table=update("{out}runs/{experiment}.parquet"),
+        archive="{out}work/published/export/{experiment}/all.zip",
+    log:
+        "{out}work/published/export/{experiment}/all.log",
+    wildcard_constraints:
+        experiment=one_of("simulated"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=doubling(lambda job: 2000),
+        runtime=doubling(lambda job: 5 + len(job.points) * job.replicates * job.steps / 1e8),
+    params:
+        code=code("marketmood.study.export:export_table"),
+        name=setting("experiment"),
+        grid=setting(lambda job: [point.cells for point in job.points]),
+        wanted=setting("replicates"),
+    shell:
+        RUN

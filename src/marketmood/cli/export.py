@@ -19,9 +19,12 @@ import click
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def export(experiment: str, file: Path, results: Path, replicate: int | None, force: bool) -> None:
     """Write an experiment's simulated runs to a .csv or .parquet FILE."""
+    from marketmood.core.paths import users_path
+
+    file, results = users_path(file), users_path(results)
     if file.exists() and not force:
         raise click.ClickException(f"{file} exists; name another file, or pass --force")
 
-    from marketmood.stages.export import export_runs
+    from marketmood.study.export import export_runs
 
     click.echo(f"Wrote {export_runs(results, experiment, file, replicate):,} rows to {file}")

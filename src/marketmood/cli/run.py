@@ -42,7 +42,8 @@ def run(ctx: click.Context, config: str, out: Path | None, cores: str) -> None:
     study = load_study(find_config(config))
 
     from marketmood.cli.following import follow
-    from marketmood.pipeline.snakemake_command import snakemake_command
+    from marketmood.core.paths import users_path
+    from marketmood.study.command import snakemake_command
 
-    folder = out or Path(study.output)
+    folder = users_path(out or study.output)
     ctx.exit(follow(snakemake_command(study, folder, cores), ctx.meta["snakemake"], folder))

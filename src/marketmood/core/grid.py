@@ -12,7 +12,7 @@ def axis_values(key: str, given: Any) -> list[Any]:
     """The values in a form and order that do not depend on how they were typed."""
     if not isinstance(given, list | tuple) or not given:
         raise KeyProblem(key, f"should be a list of values, not {given!r:.60}")
-    values = [_plain(value) for value in given]
+    values = [plain(value) for value in given]
     if len({repr(value) for value in values}) < len(values):
         raise KeyProblem(key, "lists a value twice")
     try:
@@ -51,9 +51,9 @@ def _slots(holder: Any) -> dict[str, Any]:
     return {str(i): i for i in range(len(holder))} if isinstance(holder, list) else {}
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, bool):
         return value
     try:

@@ -34,6 +34,11 @@ class Choice(Generic[Listed]):
         origin = {"use": self.use} if self.use else {"file": file, "class": name}
         return {**origin, **self.options.model_dump(mode="json")}
 
+    @property
+    def name(self) -> str:
+        """The built-in name, or that of the user's class."""
+        return self.use or self.listing.target.rpartition(":")[2]
+
     def build(self) -> Any:
         """An instance of the class, which is imported now."""
         return load_target(self.listing.target).parse(self.options.model_dump(mode="json"))

@@ -2,7 +2,7 @@
 
 import ast
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -17,44 +17,74 @@ def module_file(name: str, root: Path = PACKAGE.parent) -> Path | None:
 
 
 @cache
+def syntax_tree(source: bytes) -> ast.Module:
+    """The code without its docstrings. A file that does not parse counts as one string."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):
+        return ast.Module([ast.Expr(ast.Constant(source))], [])
+    for node in _statements(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node, False):
+            del node.body[0]
+    return tree
+
+
+def _statements(tree: ast.AST) -> Iterator[ast.AST]:
+    """Every statement that can run, at any depth."""
+    pending = [tree]
+    while pending:
+        yield (node := pending.pop())
+        if isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING":
+            pending += node.orelse
+        else:
+            pending += (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
+
+
+@cache
 def imported_names(file: Path) -> frozenset[str]:
     """Every dotted name that the file may import, wherever the statement stands."""
     names: set[str] = set()
-    pending: list[ast.AST] = [ast.parse(file.read_bytes())]
-    while pending:
-        node = pending.pop()
+    for node in _statements(syntax_tree(file.read_bytes())):
         if isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             prefix = [node.module] if node.module else []
             names.update(prefix, (".".join([*prefix, alias.name]) for alias in node.names))
-        elif not isinstance(node, ast.expr):
-            pending.extend(ast.iter_child_nodes(node))
     return frozenset(names)
 
 
 @cache
-def dependencies(file: Path) -> frozenset[Path]:
-    """The file and all it imports, directly or not, from this package or, for a user's file, beside it."""
-    found = {file}
-    pending = [file]
+def _imported_files(file: Path, folders: tuple[Path, ...]) -> frozenset[Path]:
+    # Importing a module runs the packages that hold it.
+    found = set(filter(Path.is_file, (folder / "__init__.py" for folder in folders[:-1])))
+    for name in imported_names(file):
+        roots = [PACKAGE.parent] if name.split(".")[0] == PACKAGE.name else folders
+        found.update(filter(None, (module_file(name, root) for root in roots)))
+    return frozenset(found)
+
+
+@cache
+def dependencies(file: Path, catalogs: bool = True) -> frozenset[Path]:
+    """The file and all it imports, directly or not, from this package or, for a user's file, beside it.
+
+    Without `catalogs`, the package's lists of names are left out, so that a new entry changes nothing.
+    """
+    found, pending = {file}, [file]
     while pending:
         current = pending.pop()
-        folders = (
-            []
-            if current.is_relative_to(PACKAGE)
-            else [f for f in current.parents if f.is_relative_to(file.parent)]
-        )
-        # Importing a module runs the packages that hold it.
-        packages = set(filter(Path.is_file, (folder / "__init__.py" for folder in folders[:-1]))) - found
-        found |= packages
-        pending += packages
-        for name in imported_names(current):
-            for root in [PACKAGE.parent] if name.split(".")[0] == PACKAGE.name else folders:
-                if (path := module_file(name, root)) and path not in found:
-                    found.add(path)
-                    pending.append(path)
+        above = () if current.is_relative_to(PACKAGE) else current.parents
+        for path in (
+            _imported_files(current, tuple(f for f in above if f.is_relative_to(file.parent))) - found
+        ):
+            if catalogs or not (path.is_relative_to(PACKAGE) and path.stem in ("catalog", "__init__")):
+                found.add(path)
+                pending.append(path)
     return frozenset(found)
+
+
+def code_digest(file: Path) -> str:
+    """A hash of what the file does, which its comments, docstrings and layout do not change."""
+    return hashlib.sha256(ast.dump(syntax_tree(file.read_bytes())).encode()).hexdigest()
 
 
 def digest(files: Iterable[Path]) -> str:

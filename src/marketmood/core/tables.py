@@ -1,12 +1,28 @@
-"""CSV for people: numbers are short, and text stays text when a spreadsheet opens it."""
+"""Joining tables, and CSV for people: numbers are short, and text stays text when a spreadsheet opens it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from marketmood.core.archive import read_member
+
 SIGNIFICANT_DIGITS = 10
 _ROWS_AT_ONCE = 65_536
+
+
+def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Empty tables are left out, since their columns have no type."""
+    return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+
+
+def joined(archives: Iterable[Path], member: str, keys: Iterable[Mapping[str, str]]) -> pd.DataFrame:
+    """One table from several archives. Each one's `keys` become the first columns of its rows."""
+    tables = [(read_member(path, member), own) for path, own in zip(archives, keys, strict=True)]
+    return stacked([table.assign(**own)[[*own, *table]] for table, own in tables])
 
 
 def csv_bytes(table: pd.DataFrame, header: bool = True) -> bytes:

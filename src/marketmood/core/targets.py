@@ -1,6 +1,8 @@
 """Loading code by name: `module:Name` in this package, or `file.py:Name` in a user's file."""
 
 import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -10,9 +12,18 @@ from typing import Any
 from zlib import crc32
 
 from marketmood.core.errors import InputError
-from marketmood.core.sources import PACKAGE, dependencies, file_digest, module_file
+from marketmood.core.files import file_digest
+from marketmood.core.sources import PACKAGE, dependencies, module_file
 
 _offered: dict[Path, str] = {}  # the user's files whose folders are on the path
+loaded: set[str] = set()  # every target that was asked for, since no import statement shows them
+
+
+@dataclass(frozen=True)
+class Target:
+    """A setting that names code."""
+
+    name: str
 
 
 def is_users(target: str) -> bool:
@@ -25,11 +36,19 @@ def target_file(target: str) -> Path:
 
 
 def load_target(target: str) -> Any:
+    loaded.add(target)
     home, _, name = target.rpartition(":")
     module = _run_file(Path(home)) if is_users(target) else import_module(home)
     if not hasattr(module, name):
         raise InputError(f"{home} defines nothing called '{name}'")
     return getattr(module, name)
+
+
+def call_typed(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
+    """Call with plain data, which is converted as the function's annotations say."""
+    from pydantic import ConfigDict, validate_call
+
+    return validate_call(function, config=ConfigDict(arbitrary_types_allowed=True))(**arguments)  # type: ignore[call-overload]
 
 
 def _offer_neighbours(path: Path) -> None:

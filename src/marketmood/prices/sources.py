@@ -3,7 +3,7 @@
 import re
 from glob import glob
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 from zlib import crc32
 
 from pydantic import Field
@@ -21,6 +21,8 @@ class Dataset(Settings):
     dataset: Literal["sp500", "nasdaq"] = Field(description="A daily series that ships with arch.")
     name: str = Field("", description="The series' name in tables and paths.")
 
+    rows: ClassVar[int] = 5_000  # roughly, for the scheduler
+
     @property
     def title(self) -> str:
         return DATASETS[self.dataset] if self.name == self.dataset else self.name
@@ -37,6 +39,11 @@ class File(ReadingOptions):
     @property
     def title(self) -> str:
         return self.name
+
+    @property
+    def rows(self) -> int:
+        """A guess, for the scheduler."""
+        return self.file.stat().st_size // 30 + 1
 
 
 def price_sources(given: Any) -> list[Dataset | File]:

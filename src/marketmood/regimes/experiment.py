@@ -44,6 +44,8 @@ class Experiment(Scenario):
         axes = {key: axis_values(key, grid[key]) for key in sorted(grid, key=str)}
         if (size := prod(map(len, axes.values()))) > MAX_GRID_POINTS:
             raise ValueError(f"has {size:,} points, and the limit is {MAX_GRID_POINTS:,}")
+        if "recover" in axes:
+            raise KeyProblem("recover", "cannot be swept; give each quantity an experiment of its own")
         if "replicates" in axes:
             raise KeyProblem("replicates", "cannot be swept; run the largest number, and take the first rows")
         return axes
@@ -62,11 +64,13 @@ class Experiment(Scenario):
             _ = self.points
         elif self.methods:
             if self.states == 1:
-                raise KeyProblem("methods", "this sentiment has no states to recover; set methods to []")
+                raise KeyProblem(
+                    "methods", f"this {self.recover} has no states to recover; set methods to []"
+                )
             if self.train_steps < MIN_PRICES:
                 key = "market.steps" if self.train is None else "train"
                 raise KeyProblem(key, f"leaves {self.train_steps} prices to fit on; {MIN_PRICES} are needed")
-            if self._supervised and self.train_steps == self.market.steps:
+            if self._supervised and self.train_steps == self.observed_steps:
                 raise KeyProblem("train", "should leave a test part, since a method learns from true states")
         return self
 
@@ -76,11 +80,17 @@ class Experiment(Scenario):
 
     @property
     def train_steps(self) -> int:
-        return round(self.market.steps * (self.train or (PAPER_TRAIN_SHARE if self._supervised else 1)))
+        return round(self.observed_steps * (self.train or (PAPER_TRAIN_SHARE if self._supervised else 1)))
 
     @property
-    def scenario(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include={"market", "sentiment"})
+    def fits(self) -> int:
+        return self.replicates * len(self.methods) * len(self.points)
+
+    @property
+    def scenario(self) -> Scenario:
+        return Scenario.model_construct(
+            **{key: getattr(self, key) for key in Scenario.model_fields if key != "preset"}
+        )
 
     @cached_property
     def points(self) -> list[Point]:

@@ -8,15 +8,6 @@ from marketmood.regimes.scoring.summaries import settings_of
 from marketmood.report.latex import latex_table
 from marketmood.report.page import Block, Table, Text
 
-RELIABILITY_CAPTION = (
-    "Reliability: all replicates' steps, in ten bins by the probability given to the state named, against "
-    "the share that are right, with 95% intervals. A larger dot holds more steps. Below the diagonal, a "
-    "method is too sure."
-)
-MARKETS_CAPTION = (
-    "Each method's mean accuracy in each market, with its 95% interval, beside its mean confidence. A hollow "
-    "mark to the right of a filled one means that the method is too sure."
-)
 _MOST_ROWS = 60
 _MODES = {
     "causal": "Causal: the state at each step is judged from prices up to that step",
@@ -31,10 +22,11 @@ _SPLITS = {
 def leaderboard_blocks(board: pd.DataFrame, fits: pd.DataFrame, grid: list[str]) -> list[Block]:
     blocks: list[Block] = [
         Text(
-            f"{method} failed on {len(own):,} of its fits, left out of its means. The first: {own.iloc[0]}",
+            f"{method} has no scores, or no causal ones, for {len(own):,} of its fits, which are left out of "
+            f"its means. The first failure: {own.iloc[0]}",
             True,
         )
-        for method, own in fits[fits["status"] == "failed"].groupby("method")["failure"]
+        for method, own in fits[fits["failure"].fillna("") != ""].groupby("method")["failure"]
     ]
     for method, own in fits[fits["verdict"].fillna("") != ""].groupby("method")["verdict"]:
         blocks.append(

@@ -26,7 +26,7 @@ def store_blocks(blocks: Sequence[Block]) -> Contents:
     return contents | {"blocks.json": entries}
 
 
-def load_blocks(path: Path, prefix: str) -> list[Block]:
+def load_blocks(path: Path, prefix: str = "") -> list[Block]:
     """`prefix` starts each heading."""
 
     def block(entry: dict[str, Any]) -> Block:

@@ -34,6 +34,13 @@ def new_figure(height: float) -> Figure:
     return Figure(figsize=(width(), height * scale), layout=_FittingLayout())
 
 
+def notice_figure(text: str) -> Figure:
+    """Stands in for a figure that has nothing to show."""
+    figure = new_figure(1.0)
+    figure.suptitle(text)
+    return figure
+
+
 def new_panels(count: int, least_width: float, height: float, **shared: Any) -> tuple[Figure, list[Axes]]:
     """Panels side by side, in as many rows of `height` as it takes to give each `least_width`."""
     rows = math.ceil(count / max(1, int(width() / least_width)))

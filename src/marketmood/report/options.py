@@ -1,6 +1,7 @@
-"""The `figures:` section of a config."""
+"""The `figures:` section of a config, and what a figure is to the workflow."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, field_validator
 
@@ -8,6 +9,15 @@ from marketmood.core.paths import UsersFile
 from marketmood.core.settings import Settings
 
 Format = Literal["pdf", "png", "svg", "eps"]
+
+
+class Drawing(NamedTuple):
+    """A figure of the workflow, described without importing the code that draws it."""
+
+    draw: str  # `module:function`, which is given the inputs that it `uses` and the `settings`
+    caption: str
+    uses: Collection[str]  # inputs of the rule `figure`
+    settings: Mapping[str, Any] = {}
 
 
 class FigureOptions(Settings):

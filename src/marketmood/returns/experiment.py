@@ -1,7 +1,8 @@
 """An experiment on real price series: the models to forecast them with, and what else to report."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from functools import cached_property
+from typing import Annotated, Any, Self
 
 from pydantic import (
     Field,
@@ -19,6 +20,7 @@ from marketmood.core.settings import KeyProblem, Settings
 from marketmood.market.holders.options import HolderNetworkOptions
 from marketmood.market.options import Scenario
 from marketmood.prices.sources import price_sources
+from marketmood.regimes.history.options import RegimeOptions
 from marketmood.returns.catalog import FORECASTERS, ForecastListing
 from marketmood.returns.particles.options import HerdingProcess, PaperArchOptions
 
@@ -71,13 +73,6 @@ Models = Annotated[
 
 class Network(HolderNetworkOptions):
     apply: bool = Field(True, description="Whether N and D go to the models that do not set their own.")
-
-
-class RegimeOptions(Settings):
-    form: Literal["auto", "volatility", "sentiment"] = Field("auto", description="What sets regimes apart.")
-    states: int | None = Field(
-        None, ge=1, le=5, description="The number of regimes; by default from the data."
-    )
 
 
 class StylisedFacts(Scenario):
@@ -143,6 +138,10 @@ class PriceExperiment(Settings):
     @field_serializer("models")
     def _dump_models(self, models: dict[str, ModelChoice]) -> dict[str, Any]:
         return {name: {"use": choice.use, **self.options_of(choice)} for name, choice in models.items()}
+
+    @cached_property
+    def sources(self) -> dict[str, Any]:
+        return {source.name: source for source in self.prices}
 
     def network_keys(self, choice: ModelChoice) -> list[str]:
         return choice.open_keys if self.network and self.network.apply else []

@@ -6,10 +6,12 @@ from typing import Annotated, Any, Self
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
 from marketmood.core import limits
+from marketmood.core.errors import suggest
 from marketmood.core.names import check_names
 from marketmood.core.paths import users_path
 from marketmood.core.settings import KeyProblem, Settings
 from marketmood.regimes.experiment import Experiment
+from marketmood.report.options import FigureOptions
 from marketmood.returns.experiment import PriceExperiment
 
 # A shard of long runs shrinks to this many steps, which bounds a job's memory.
@@ -39,6 +41,10 @@ class Study(Settings):
     seed: int = Field(7, ge=0, description="The root of every random stream.")
     shard_size: int = Field(50, ge=1, description="The most replicates that one job handles.")
     output: str = Field("results", min_length=1, description="The folder that results go to.")
+    figures: FigureOptions = Field(
+        FigureOptions(), description="The size, font, formats and style of figures."
+    )
+    side_by_side: tuple[str, ...] = Field((), description="Experiments to compare in one figure and table.")
     experiments: Experiments = Field(description="Experiments by name.")
 
     @field_validator("output")
@@ -48,6 +54,18 @@ class Study(Settings):
         if set("{}") & set(output):
             raise ValueError("cannot hold braces, which Snakemake reads as wildcards")
         return output
+
+    @model_validator(mode="after")
+    def _can_be_compared(self) -> Self:
+        scored = [
+            name for name, one in self.experiments.items() if isinstance(one, Experiment) and one.methods
+        ]
+        for name in self.side_by_side:
+            if name not in scored:
+                raise KeyProblem(
+                    "side_by_side", f"'{name}' is no experiment with methods; {suggest(name, scored)}"
+                )
+        return self
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:

@@ -1,102 +1,85 @@
-"""One method's rows for one replicate, in the tables `scores`, `fits` and `transitions`."""
+"""One method's rows for one replicate, in the tables `scores`, `fits`, `transitions` and `counts`."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from marketmood.core.arrays import Floats, Ints
-from marketmood.core.errors import InputError
-from marketmood.regimes.method import Method
-from marketmood.regimes.model import Model
-from marketmood.regimes.scoring import states
+from marketmood.core.arrays import Floats
+from marketmood.market.run import Record
+from marketmood.regimes.scoring import reliability, states
+from marketmood.regimes.scoring.estimates import Estimate
 
 Row = dict[str, Any]
+Rows = dict[str, list[Row]]
 METRICS = ("accuracy", "balanced_accuracy", "log_loss", "delay", "missed_switches", "accuracy_as_fitted")
+METRICS += (*reliability.SCORES, "correlation")  # type: ignore[assignment]
+_NO_SCORES = dict.fromkeys(METRICS, np.nan)
+_NO_FIT = {"status": "failed", "iterations": 0, "empty_states": 0}
+_NO_FIT |= dict.fromkeys(("matrix_error", "counted_error", "guess_error"), np.nan) | {
+    "failure": "",
+    "verdict": "",
+}
 
 
-def modes_of(method: Method) -> list[str]:
-    looks_ahead = method.overrides("smooth") or method.overrides("decode")
-    return ["causal", "hindsight"] if looks_ahead else ["causal"]
+def splits_of(train_steps: int, steps: int) -> dict[str, slice]:
+    if train_steps == steps:
+        return {"all": slice(None)}
+    return {"train": slice(train_steps), "test": slice(train_steps, None)}
 
 
-@dataclass(frozen=True)
-class Estimate:
-    model: Model
-    paths: dict[str, Ints]  # by mode
-    probabilities: dict[str, Floats]
-
-    @classmethod
-    def of(cls, model: Model, prices: Floats) -> "Estimate":
-        probabilities = {"causal": model.filter(prices)}
-        paths = {"causal": probabilities["causal"].argmax(axis=1)}
-        if "hindsight" in modes_of(model.method):
-            paths["hindsight"] = model.decode(prices)
-        if model.method.overrides("smooth"):
-            probabilities["hindsight"] = model.smooth(prices)
-        return cls(model, paths, probabilities)
-
-    def check_causal(self, prices: Floats) -> None:
-        known = len(prices) * 4 // 5
-        if not np.allclose(
-            self.model.filter(prices[:known]), self.probabilities["causal"][:known], atol=1e-5
-        ):
-            raise InputError("filter looks ahead: its earlier rows change when prices are appended")
+def failed_replicate(failure: str, splits: dict[str, slice], modes: tuple[str, ...]) -> Rows:
+    """A fit that fails keeps its rows, with no scores."""
+    scores = [{"split": split, "mode": mode} | _NO_SCORES for split in splits for mode in modes]
+    return {"scores": scores, "fits": [_NO_FIT | {"failure": failure}]}
 
 
-@dataclass(frozen=True)
-class Truth:
-    states: Ints
-    transition: Floats | None
-    guess: Floats | None  # the matrix that one would guess without data
-    train_steps: int
-
-    @property
-    def splits(self) -> dict[str, slice]:
-        if self.train_steps == len(self.states):
-            return {"all": slice(None)}
-        return {"train": slice(self.train_steps), "test": slice(self.train_steps, None)}
-
-
-def score_replicate(estimate: Estimate | str, truth: Truth, modes: list[str]) -> dict[str, list[Row]]:
-    """`estimate` is text where the method failed. Its rows are then kept, with no scores."""
-    scores = [{"split": s, "mode": m} | dict.fromkeys(METRICS, np.nan) for s in truth.splits for m in modes]
-    fit: Row = {"status": "failed", "iterations": 0, "empty_states": 0}
-    fit |= dict.fromkeys(("matrix_error", "counted_error", "guess_error"), np.nan)
-    if isinstance(estimate, str):
-        return {"scores": scores, "fits": [fit | {"failure": estimate}], "transitions": []}
-
-    for row in scores:
-        row |= _scores(estimate, str(row["mode"]), truth.states, truth.splits[str(row["split"])])
+def score_replicate(estimate: Estimate, run: Record, splits: dict[str, slice], guess: Floats | None) -> Rows:
+    """`guess` is the matrix that one would guess without data."""
+    rows: Rows = {"scores": [], "counts": []}
+    for split, part in splits.items():
+        for mode in estimate.paths:
+            scores, counts = _scores(estimate, mode, run, part)
+            rows["scores"].append({"split": split, "mode": mode} | _NO_SCORES | scores)
+            rows["counts"] += ({"split": split, "mode": mode} | row for row in counts)
     report = estimate.model.diagnostics
-    fit |= {
+    fit = _NO_FIT | {
         "status": "converged" if report.converged else "hit_limit",
         "iterations": report.iterations,
         "empty_states": len(report.empty_states),
-        "failure": "",
+        "verdict": report.verdict,
     }
-    true, fitted = truth.transition, estimate.model.transition
-    if true is None or fitted is None:
-        return {"scores": scores, "fits": [fit], "transitions": []}
-    counted = states.counted_matrix(truth.states[: truth.train_steps], len(true))
-    for name, matrix in (("matrix_error", fitted), ("counted_error", counted), ("guess_error", truth.guess)):
-        fit[name] = states.matrix_error(true, matrix)
-    entries = [
-        {"from_state": i, "to_state": j, "true": true[i, j], "fitted": fitted[i, j], "counted": counted[i, j]}
-        for i, j in np.ndindex(true.shape)
-    ]
-    return {"scores": scores, "fits": [fit], "transitions": entries}
+    true, fitted = run.transition, estimate.model.transition
+    if true is not None and fitted is not None:
+        counted = states.counted_matrix(run.states[next(iter(splits.values()))], len(true))
+        for name, matrix in (("matrix_error", fitted), ("counted_error", counted), ("guess_error", guess)):
+            fit[name] = states.matrix_error(true, matrix)
+        rows["transitions"] = [
+            {
+                "from_state": i,
+                "to_state": j,
+                "true": true[i, j],
+                "fitted": fitted[i, j],
+                "counted": counted[i, j],
+            }
+            for i, j in np.ndindex(true.shape)
+        ]
+    return rows | {"fits": [fit]}
 
 
-def _scores(estimate: Estimate, mode: str, all_states: Ints, part: slice) -> Row:
-    truth, path = all_states[part], estimate.paths[mode][part]
+def _scores(estimate: Estimate, mode: str, run: Record, part: slice) -> tuple[Row, list[Row]]:
+    truth, path = run.states[part], estimate.paths[mode][part]
     row = {
         "accuracy": states.accuracy(truth, path),
         "balanced_accuracy": states.balanced_accuracy(truth, path),
     }
     row["delay"], row["missed_switches"] = states.switch_delay(truth, path)
-    if mode in estimate.probabilities:
-        row["log_loss"] = states.log_loss(truth, estimate.probabilities[mode][part])
     if (labels := estimate.model.parameters.get("as_fitted")) is not None:
         row["accuracy_as_fitted"] = states.accuracy(truth, labels[path])
-    return row
+    probabilities = estimate.probabilities[mode][part] if mode in estimate.probabilities else None
+    if run.continuous_truth is not None:
+        expected = run.levels[path] if probabilities is None else probabilities @ run.levels
+        row["correlation"] = states.correlation(run.continuous_truth[part], expected)
+    if probabilities is None:
+        return row, []
+    confidence, counts = reliability.score_confidence(truth, path, probabilities)
+    return row | confidence | {"log_loss": states.log_loss(truth, probabilities)}, counts

@@ -23,6 +23,11 @@ def log_loss(truth: Ints, probabilities: Floats) -> float:
     return float(-np.log(np.maximum(given, SMALLEST_PROBABILITY)).mean())
 
 
+def correlation(truth: Floats, estimate: Floats) -> float:
+    """Pearson's. An estimate that never changes explains nothing, and gets 0."""
+    return float(np.corrcoef(truth, estimate)[0, 1]) if np.ptp(truth) and np.ptp(estimate) > 1e-12 else 0.0
+
+
 def switch_delay(truth: Ints, estimate: Ints) -> tuple[float, float]:
     """The mean steps from a switch until the new state is first named, and the share never named.
 

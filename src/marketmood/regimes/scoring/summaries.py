@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import combinations
+from pathlib import Path
 
 import pandas as pd
 
 from marketmood.core.intervals import POSITIVE, SHARE, Bounds, mean_interval
+from marketmood.core.tables import joined
 from marketmood.regimes.scoring.reliability import KEYS, pooled_error
 
 # Each score, with the range that it lies in.
@@ -16,6 +18,7 @@ MEAN_SCORES = {
     "delay": POSITIVE,
     "missed_switches": SHARE,
     "confidence": SHARE,
+    "correlation": (-1.0, 1.0),
 }
 MATRIX_ERRORS = dict.fromkeys(["matrix_error", "counted_error", "guess_error"], SHARE)
 _ENDINGS = ["sees", "replicates", "failed", "hit_limit", "with_empty_state", "with_verdict"]
@@ -51,6 +54,11 @@ def leaderboard(scores: pd.DataFrame, fits: pd.DataFrame, counts: pd.DataFrame) 
     return pd.DataFrame(rows, columns=_leaderboard_columns()).sort_values(
         ["split", "mode", "accuracy", "method"], ascending=[True, True, False, True]
     )
+
+
+def joined_leaderboard(summaries: Mapping[str, Path]) -> pd.DataFrame:
+    """From the archives of several experiments, by their names."""
+    return joined(summaries.values(), "leaderboard.parquet", [{"experiment": name} for name in summaries])
 
 
 def settings_of(board: pd.DataFrame) -> pd.Series:

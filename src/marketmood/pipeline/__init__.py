@@ -1,1 +1,0 @@
-"""Turns a config into fingerprinted tasks, and keeps the output folder consistent."""

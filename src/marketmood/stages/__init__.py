@@ -1,1 +1,0 @@
-"""The workflow's jobs: archives in, one library call, one archive out."""
