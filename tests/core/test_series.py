@@ -8,6 +8,7 @@ from marketmood import InputError
 from marketmood.core.arrays import as_prices
 from marketmood.core.dates import dates_of
 from marketmood.core.observations import as_observations
+from marketmood.returns.stylised_facts import stylised_facts
 
 DAYS = pd.bdate_range("2021-02-01", periods=60)
 MONTHS = pd.date_range("1998-01-01", periods=60, freq="MS")
@@ -108,3 +109,12 @@ def test_refusals(given, message):
 def test_a_nullable_gap_is_a_missing_price():
     series = pd.Series([1.5, None, 2.5], dtype="Float64")
     np.testing.assert_array_equal(as_observations(series).prices, [1.5, np.nan, 2.5])
+
+
+def test_stylised_facts_of_a_series_are_those_of_its_values():
+    prices = pd.Series(np.random.default_rng(1002).normal(size=60).cumsum(), DAYS)
+    assert (
+        stylised_facts(prices.diff())
+        == stylised_facts(prices.diff().to_frame())
+        == stylised_facts(np.diff(prices))
+    )

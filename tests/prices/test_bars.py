@@ -56,12 +56,15 @@ def test_crsp_signs_and_symbols(name, save, truth, same):
     same(mm.read_prices(path, symbol="10001"))
 
 
-def test_the_adjusted_close_comes_with_a_close_that_was_asked_for(save, truth, same):
-    path = save(pd.DataFrame({"Close": truth * BEFORE, "Adj Close": truth}).to_csv())
+def test_the_commands_take_splits_out_of_a_close_that_was_asked_for(save, truth, same):
+    dividend = np.where(np.arange(60) < 10, 0.98, 1)
+    path = save(pd.DataFrame({"Close": truth * BEFORE, "Adj Close": truth * dividend}).to_csv())
     file = read_price_file(path, "Close")
-    same(file.prices, truth * BEFORE)
-    same(file.adjusted)
-    assert read_price_file(path).adjusted is None
+    same(file.prices)
+    assert "'Adj Close' shows are taken out: 2021-04-05." in file.describe()
+    same(mm.read_prices(path, "Close"), truth * BEFORE)
+    sinking = save(pd.DataFrame({"Close": truth, "Adj Close": truth - 990}).to_csv())
+    same(read_price_file(sinking, "Close").prices)
 
 
 def test_further_columns_follow_the_rows_of_the_prices(save, rows, truth):

@@ -27,6 +27,13 @@ def split_divisors(prices: Floats, factors: Floats, divides: bool) -> Floats | N
     return np.exp(best - best[-1]) if np.ptp(best) else None
 
 
+def splits_shown(closes: Floats, adjusted: Floats) -> Floats:
+    """In logs, the part of each move of the close that is a split, since the adjusted close lacks it."""
+    own = np.diff(np.log(closes), prepend=np.nan)
+    true = np.diff(np.log(np.where(adjusted > 0, adjusted, np.nan)), prepend=np.nan)
+    return np.where((np.abs(own - true) > SPLIT) & (np.abs(true) < np.abs(own) / 2), own - true, 0)
+
+
 def whole_bars(closes: Floats, fields: dict[str, Floats]) -> dict[str, Floats]:
     """The open, high, low, close and volume that `fields` has, adjusted as the `closes` are."""
     fields = {name: np.where(values > 0, values, np.nan) for name, values in fields.items()}

@@ -60,7 +60,7 @@ def read_prices(
     picks one of several tickers. The other options are those of `read_price_file`. A file without dates
     gives an index of steps. `.attrs["source"]` says what was used and what was skipped.
     """
-    file = read_price_file(path, column, symbol, **options)
+    file = read_price_file(path, column, symbol, keep_splits=True, **options)
     file.prices.attrs["source"] = file.describe()
     return file.prices
 
@@ -73,7 +73,7 @@ def read_bars(
     The close is what `read_prices` gives with the same arguments. Another cell is NaN where it is missing,
     zero or at odds with the close.
     """
-    file = read_price_file(path, column, symbol, bars=True, **options)
+    file = read_price_file(path, column, symbol, bars=True, keep_splits=True, **options)
     assert file.bars is not None
     bars = file.bars.assign(**file.others)
     bars.attrs["source"] = file.describe()
@@ -88,18 +88,22 @@ def read_price_file(
     at_least: int = MIN_ROWS,
     also: Sequence[str | int] = (),
     bars: bool = False,
+    keep_splits: bool = False,
     **options: Any,
 ) -> PriceFile:
     """The prices with an account of their reading. `options` are the fields of `ReadingOptions`.
 
     `also` names further columns of numbers to read, and `bars` asks for the open, high, low and volume.
+    With `keep_splits`, a close that is chosen over an adjusted close stays as quoted.
     """
     path = users_path(path)
     asked = {
         name: str(given) for name, given in [("column", column), ("symbol", symbol)] if given is not None
     }
     further = tuple(map(str, [also] if isinstance(also, str) else also))
-    request = Request(**dict(ReadingOptions.parse(options)), **asked, also=further, bars=bars)
+    request = Request(
+        **dict(ReadingOptions.parse(options)), **asked, also=further, bars=bars, keep_splits=keep_splits
+    )
     grids: dict[str | None, Grid] = {}  # by sheet
 
     def read(changes: dict[str, Any]) -> Series:

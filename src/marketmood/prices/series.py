@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from marketmood.core.arrays import Floats
 from marketmood.core.errors import InputError
 from marketmood.prices import choosing, names
-from marketmood.prices.adjusting import split_divisors, whole_bars
+from marketmood.prices.adjusting import split_divisors, splits_shown, whole_bars
 from marketmood.prices.cells import matches
 from marketmood.prices.grid import Body, Grid
 from marketmood.prices.layout import Column, find_layout
@@ -30,6 +30,7 @@ class Request(ReadingOptions):
     symbol: str | None = None
     also: tuple[str, ...] = ()
     bars: bool = False
+    keep_splits: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,6 @@ class Series:
     notes: tuple[str, ...]
     others: pd.DataFrame  # the columns of `also`, row for row, with NaN where a cell is no number
     bars: pd.DataFrame | None  # open, high, low, close and volume, if they were asked for
-    adjusted: pd.Series | None  # the file's adjusted close, if another close was asked for
 
 
 @dataclass(frozen=True)
@@ -94,11 +94,9 @@ def read_series(grid: Grid, request: Request) -> Series:
     if by_shape:
         notes.append(f"No name says which is the close, but the values show column {price.position + 1}.")
     values, index = rows.values[used], rows.index(used)
-    name = next((name for name in ("divisor", "factor") if name in cells and adjustments and len(used)), None)
-    if name and (divisors := split_divisors(values, cells[name], name == "divisor")) is not None:
-        values = values / divisors
-        notes.append(f"The prices are adjusted by column '{fields[name].label}'.")
-    adjusted = cells.get("adjusted close") if adjustments else None
+    if adjustments and len(used):
+        values, note = _adjusted(values, index, cells, fields, request.keep_splits)
+        notes += filter(None, [note])
     return Series(
         pd.Series(values, index, name=price.label),
         price.label,
@@ -107,8 +105,26 @@ def read_series(grid: Grid, request: Request) -> Series:
         tuple(notes),
         pd.DataFrame(further, index),
         pd.DataFrame(whole_bars(values, cells), index) if request.bars and len(used) else None,
-        None if adjusted is None or (adjusted <= 0).any() else pd.Series(adjusted, index),
     )
+
+
+def _adjusted(
+    values: Floats, index: pd.Index, cells: dict[str, Floats], fields: dict[str, Column], keep_splits: bool
+) -> tuple[Floats, str]:
+    """The prices without the splits that other columns show, and a note if they changed."""
+    name = next((name for name in ("divisor", "factor") if name in cells), None)
+    if name and not (keep_splits and "adjusted close" in cells):
+        divisors = split_divisors(values, cells[name], name == "divisor")
+        if divisors is not None:
+            return values / divisors, f"The prices are adjusted by column '{fields[name].label}'."
+    if keep_splits or "adjusted close" not in cells:
+        return values, ""
+    splits = splits_shown(values, cells["adjusted close"])
+    if not splits.any():
+        return values, ""
+    rows = choosing.listing(index[splits != 0].astype(str))
+    note = f"The splits that column '{fields['adjusted close'].label}' shows are taken out: {rows}."
+    return values * np.exp(splits.sum() - splits.cumsum()), note
 
 
 def _choose(columns: list[Column], request: Request) -> _Choice:

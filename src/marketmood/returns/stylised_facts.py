@@ -1,17 +1,20 @@
 """The stylised facts of a series of returns: heavy tails, skew, little memory in sign and much in size."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from marketmood.core.arrays import Floats
+from marketmood.core.arrays import Floats, as_numbers
 
 TAIL_SHARE = 0.05
 
 
-def stylised_facts(returns: Floats) -> dict[str, float]:
+def stylised_facts(returns: Any) -> dict[str, float]:
     """NaN stands for a figure that the series cannot give, such as the skew of a constant."""
+    returns = as_numbers(returns, "returns")
+    returns = returns[~np.isnan(returns)]  # `diff` leaves one at the start
     with np.errstate(divide="ignore", invalid="ignore"):
         z = (returns - returns.mean()) / returns.std()
         size = np.abs(z)
