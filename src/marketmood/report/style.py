@@ -201,7 +201,7 @@ def _installed(families: list[str]) -> list[str]:
         settings: Any = mpl.rcParams
         listed = settings.get(f"font.{families[0]}")
         name = listed[0] if isinstance(listed, list) and listed else families[0]
-        known = sorted({"serif", "sans-serif", "monospace", *get_font_names()})
+        known = ["serif", "sans-serif", "monospace", *sorted(get_font_names())]
         raise InputError(f"figures: the font '{name}' is not installed here; {suggest(name, known):.400}")
     return found
 
