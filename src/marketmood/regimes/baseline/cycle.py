@@ -108,6 +108,8 @@ def _profile(sizes: Floats, reading: Reading) -> Profile:
 
 def _smoothed(table: Floats, reach: int) -> Floats:
     """Sums along each row, with weights that fall from 1 to nothing over `reach` + 1 slots on each side."""
+    if not reach:
+        return table
     padded = np.pad(table, ((0, 0), (reach + 2, reach))).cumsum(axis=1).cumsum(axis=1)
     step = reach + 1
     return (padded[:, 2 * step :] - 2 * padded[:, step:-step] + padded[:, : -2 * step]) / step

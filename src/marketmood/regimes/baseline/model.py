@@ -39,7 +39,7 @@ def learn_baseline(seen: Observations) -> Baseline:
     unit = np.median(np.abs(returns[moved]))
     line = regress(returns[-_REGRESSION_ROWS:] / unit, 1.0 * moved[-_REGRESSION_ROWS:])
     parameters = {}
-    if line.gain > max(2 * line.penalty + 4, _LEAST_GAIN_PER_ROW * moved[-_REGRESSION_ROWS:].sum()):
+    if line.gain > max(3 * line.penalty + 6, _LEAST_GAIN_PER_ROW * moved[-_REGRESSION_ROWS:].sum()):
         parameters["autocorrelation"] = line.weights
     raw, whitened = (_sizes(each, moved) for each in (returns, returns - predicted(returns, line.weights)))
     readings = readings_of(whitened if parameters else raw, times)

@@ -7,6 +7,7 @@ drawn afresh each step merely describes the tails of a random walk.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,7 @@ def choose(
     trials: list[Trial] = []
     best, bar, solutions = None, _FIRST_MARGIN if states is None else -np.inf, {}
     for name in ("volatility", "sentiment") if form == "auto" else (form,):
-        for trial, solution in _trials(name, seen, baseline, states):
+        for trial, solution in _trials(name, seen, baseline, states, bar if sampled else -np.inf):
             solutions[name, trial.states] = solution
             trials.append(trial)
             if trial.lead > bar and (trial.persistent or states):
@@ -113,9 +114,9 @@ def _to_beat(gain: float) -> float:
 
 
 def _trials(
-    form: str, seen: Observations, baseline: Baseline, states: int | None
+    form: str, seen: Observations, baseline: Baseline, states: int | None, hopeless: float
 ) -> Iterator[tuple[Trial, Solution]]:
-    """More and more states, until one more gains nothing."""
+    """More and more states, until one more gains nothing. A `hopeless` gain is tested no further."""
     if states == 1:
         return
     # With a noise of their own, sentiment states could pass off volatility as their gain.
@@ -128,12 +129,14 @@ def _trials(
         )
     series = series.thinned(_CHOICE_ROWS)
     one_state, previous = search(series, 1, method).evidence, -np.inf
-    linear_gain = _linear_gain(series, one_state, method) if form == "sentiment" else 0.0
+    linear_gain = cache(lambda: _linear_gain(series, one_state, method) if form == "sentiment" else 0.0)
     possible = form == "sentiment" or baseline.clustering > _LEAST_CLUSTERING
     for count in [states] if states else range(2, MOST_STATES + 1):
         fitted = search(series, count, method)
         gain = fitted.evidence - one_state
-        yield Trial(form, count, gain, possible and _persists(series, fitted, method), linear_gain), fitted
+        rival = linear_gain() if gain > hopeless else 0.0
+        persistent = possible and gain - rival > hopeless and _persists(series, fitted, method)
+        yield Trial(form, count, gain, persistent, rival), fitted
         if gain < max(_to_beat(previous), 0):
             return
         previous = gain
