@@ -60,13 +60,16 @@ def clustering(sizes: Floats, readings: dict[str, Reading]) -> float:
     Each slot is divided by its own mean, which removes a cycle of any shape. The score is the lowest under
     any one of the clocks, so it holds if any of them is the right one.
     """
-    shared = [readings[clock] for clock in ("gap", "weekday") if clock in readings]
-    others = [[reading] for clock, reading in readings.items() if clock not in ("gap", "weekday")]
+    clocks = {clock: reading.slots for clock, reading in readings.items()}
+    if "time_of_day" in clocks:
+        # A weekend's day may have a shape of its own.
+        clocks["time_of_day"] = 2 * clocks["time_of_day"] + (clocks["weekday"] > 4)
+    shared = [clocks.pop(clock) for clock in ("gap", "weekday") if clock in clocks]
+    others = [[slots] for slots in clocks.values()]
     seen, scores = sizes > 0, []
     for chosen in others or [[]]:
         relative, repeats = sizes[seen] / sizes[seen].mean(), np.full(seen.sum(), np.inf)
-        for reading in [*chosen, *shared]:
-            slots = reading.slots[seen]
+        for slots in (each[seen] for each in chosen + shared):
             counts = np.bincount(slots)[slots]
             relative, repeats = (
                 relative * counts / np.bincount(slots, relative)[slots],

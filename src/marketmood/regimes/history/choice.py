@@ -24,8 +24,9 @@ from marketmood.regimes.switching.steps import Solution, improve
 
 MOST_STATES = 5
 _CHOICE_ROWS = 32_768  # longer series are sampled
-_FIRST_MARGIN = 6.0  # log evidence that regimes need over none
-_LEAST_CLUSTERING = 3.0  # a z score
+_MARGINS = {"volatility": 6.0, "sentiment": 9.0}  # log evidence that regimes need over none
+_MEMORY_MARGIN = 3.0
+_LEAST_CLUSTERING = 3.2  # a z score
 _LEAST_STAY = 0.5
 _MIXTURE_STEPS = 6
 _JUMP = 6.0  # in the scaling's unit: no smaller move is capped
@@ -62,8 +63,11 @@ def choose(
     seen = prices if isinstance(prices, Observations) else Observations(prices)
     baseline = learn_baseline(seen)
     trials: list[Trial] = []
-    best, bar, solutions = None, _FIRST_MARGIN if states is None else -np.inf, {}
+    best, bar, solutions = None, -np.inf, {}
     for name in ("volatility", "sentiment") if form == "auto" else (form,):
+        # Sentiment needs clear evidence, even with the states given, and more than volatility has.
+        if states is None or trials:
+            bar = max(bar, _MARGINS[name], *(trial.lead for trial in trials))
         for trial, solution in _trials(name, seen, baseline, states, bar if sampled else -np.inf):
             solutions[name, trial.states] = solution
             trials.append(trial)
@@ -71,8 +75,6 @@ def choose(
                 best, bar = trial, _to_beat(trial.lead)
             elif best and trial.gain < bar / 2:
                 break
-        # Sentiment needs clear evidence, even with the states given, and more than volatility has.
-        bar = max(bar, _FIRST_MARGIN, *(trial.lead for trial in trials))
     method = Switching.parse({"form": best.form if best else "volatility" if form == "auto" else form})
     count = best.states if best else 1
     kept = baseline.parameters if method.form == "volatility" and seen is prices else {}
@@ -159,4 +161,4 @@ def _persists(series: Series, fitted: Solution, method: Switching) -> bool:
         memoryless = improve(series, [memoryless], 1, 0, method.shrinkage)[0]
     penalty = 0.5 * (states - 1) ** 2 * np.log(1 + series.observed)
     lasting = fitted.visits @ fitted.transition.diagonal() > _LEAST_STAY * series.observed
-    return bool(lasting and fitted.log_likelihood - memoryless.log_likelihood > penalty + _FIRST_MARGIN / 2)
+    return bool(lasting and fitted.log_likelihood - memoryless.log_likelihood > penalty + _MEMORY_MARGIN)
