@@ -64,12 +64,12 @@ def round_the_clock(rng, rows):
     """Bars of 5 minutes to 4 hours, with busy hours each day and quiet weekends."""
     times = pd.date_range("2024-01-01", periods=rows, freq=rng.choice(["5min", "30min", "h", "4h"]))
     busy = np.where((times.hour >= 12) & (times.hour < 20), rng.uniform(1.5, 3), 1)
-    return 0.1 * np.where(times.weekday > 4, rng.uniform(0.3, 1) * busy ** rng.integers(2), busy), times
+    return 0.1 * np.where(times.day_of_week > 4, rng.uniform(0.3, 1) * busy ** rng.integers(2), busy), times
 
 
 def weekly(rng, rows):
     times = pd.date_range("2001-01-01", periods=rows, freq=rng.choice(["D", "B"]))
-    return np.take([2, 1.5, 1, 1, 1.5, 0.4, 0.4], times.weekday), times
+    return np.take([2, 1.5, 1, 1, 1.5, 0.4, 0.4], times.day_of_week), times
 
 
 def cyclic(calendar, dated=True):

@@ -16,6 +16,7 @@ _LAGS = 6
 _DECAYS = np.array([-0.9, -0.75, -0.5, -0.25, 0.25, 0.5, 0.7, 0.82, 0.9, 0.95, 0.98, 0.997])
 _DOF = 4  # of the Student-t noise that weights the regression
 _ROUNDS = 3
+_LONGEST_ECHO = 30
 
 
 class Regression(NamedTuple):
@@ -31,6 +32,14 @@ def predicted(returns: Floats, weights: Floats) -> Floats:
     for number in np.flatnonzero(weights):
         forecasts += weights[number] * _regressor(returns, number)
     return forecasts
+
+
+def echo_of(returns: Floats) -> int:
+    """For how many bars a shock plainly stays in the returns; at least two."""
+    centred, lag = returns - returns.mean(), 2
+    while lag < _LONGEST_ECHO and centred[lag + 1 :] @ centred[: -lag - 1] > 0.15 * (centred @ centred):
+        lag += 1
+    return lag + lag // 3  # an echo ends some bars after its autocorrelation is lost in the noise
 
 
 def regress(returns: Floats, inverse_noise: Floats, level: Floats | None = None) -> Regression:

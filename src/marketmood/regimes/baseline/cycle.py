@@ -16,7 +16,6 @@ _LONGEST_PERIOD, _LONGEST_DAILY_PERIOD = 3000, 31  # in rows
 _FOLDS = 8
 _PRIOR = 1.0  # observations' worth of a factor of 1 in each slot
 _LEAST_GAIN, _LEAST_GAIN_PER_ROW = 5.0, 0.004  # in log likelihood, on days that the factors have not seen
-_SKIPPED_LAGS = 2
 _MEMORIES = (0.75, 0.93, 0.985)
 
 
@@ -54,8 +53,8 @@ def learn_cycle(sizes: Floats, readings: dict[str, Reading]) -> dict[str, Floats
     return tables
 
 
-def clustering(sizes: Floats, readings: dict[str, Reading]) -> float:
-    """A z score for "large returns follow large ones for more than two bars, whatever the cycle".
+def clustering(sizes: Floats, readings: dict[str, Reading], echo: int) -> float:
+    """A z score for "large returns follow large ones for more than `echo` bars, whatever the cycle".
 
     Each slot is divided by its own mean, which removes a cycle of any shape. The score is the lowest under
     any one of the clocks, so it holds if any of them is the right one.
@@ -71,15 +70,11 @@ def clustering(sizes: Floats, readings: dict[str, Reading]) -> float:
         relative, repeats = sizes[seen] / sizes[seen].mean(), np.full(seen.sum(), np.inf)
         for slots in (each[seen] for each in chosen + shared):
             counts = np.bincount(slots)[slots]
-            relative, repeats = (
-                relative * counts / np.bincount(slots, relative)[slots],
-                repeats.clip(0, counts),
-            )
+            relative = relative * counts / np.bincount(slots, relative)[slots]
+            repeats = np.minimum(repeats, counts)
         # With few returns in a slot, each day's residuals mirror the other days'.
         inflation = 1 + 1 / np.maximum(repeats - 1, 1)
-        products = [
-            (relative - 1) * decayed_sums(relative - 1, each, _SKIPPED_LAGS + 1) for each in _MEMORIES
-        ]
+        products = [(relative - 1) * decayed_sums(relative - 1, each, echo + 1) for each in _MEMORIES]
         scores.append(max(each.sum() / np.sqrt(each**2 @ inflation + 1e-12) for each in products))
     return min(scores)
 

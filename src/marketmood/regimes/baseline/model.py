@@ -12,7 +12,7 @@ import numpy as np
 from marketmood.core.arrays import Floats
 from marketmood.core.errors import InputError
 from marketmood.core.observations import Observations
-from marketmood.regimes.baseline.autocorrelation import predicted, regress
+from marketmood.regimes.baseline.autocorrelation import echo_of, predicted, regress
 from marketmood.regimes.baseline.clocks import WEEK, bar_length, count_rows, read, times_of
 from marketmood.regimes.baseline.cycle import CLOCKS, clustering, learn_cycle, readings_of
 
@@ -49,7 +49,8 @@ def learn_baseline(seen: Observations) -> Baseline:
             parameters["bar_seconds"] = bar_length(times)
     # A large shock echoes in the raw returns of an autoregression, and in the whitened ones of a bounce.
     versions = [raw, whitened] if line.weights.any() else [raw]
-    return Baseline(parameters, min(clustering(sizes, readings) for sizes in versions))
+    echo = echo_of(returns)
+    return Baseline(parameters, min(clustering(sizes, readings, echo) for sizes in versions))
 
 
 def cycles_in(parameters: Mapping[str, Any]) -> list[str]:
