@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 # A user's method. It can be held at a gate, so that a test can act in the middle of a run.
 OWN_METHOD = """
-import os, pathlib, time
+import os, pathlib, re, tempfile, time
 import numpy as np
 import marketmood as mm
 from own_helper import SURE
@@ -24,7 +24,10 @@ class Sign(mm.Method):
 
     def fit(self, sample):
         if gate := os.environ.get("GATE"):
+            pathlib.Path(gate + ".pid").write_text(f"{os.getpid()} {tempfile.mkdtemp()}")
             pathlib.Path(gate + ".reached").touch()
+            if os.environ.get("BUSY"):
+                re.match("(a+)+$", "a" * 99 + "b")  # never ends, and never lets another thread run
             while not os.path.exists(gate):
                 time.sleep(0.02)
         if sample.rng.random() < self.fail_below:
@@ -80,6 +83,13 @@ class Project:
 
     def pending(self):
         return self.run("--dry-run")
+
+    def planned(self):
+        """The folder of each task that a run would work on."""
+        process = self.start("--dry-run")
+        output = process.communicate(timeout=600)[0]
+        assert process.returncode == 0, output
+        return set(re.findall(r"output: .*?results/work/(\S+)/[^/ ]+\.zip", output))
 
     def tables(self):
         return tables_in(self.results)

@@ -43,7 +43,7 @@ def test_slurm_gives_the_same_tables_despite_a_retry_and_an_edited_config(fresh,
         jobs = Path(home, "jobs.txt").read_text()
 
     assert fresh.tables() == reference.tables()
-    fits = re.findall(r"JobState=(\w+).*NumCPUs=1 .*MinMemoryNode=(\d+)M.*Comment=\S*fit_sign", jobs)
+    fits = re.findall(r"JobState=(\w+).*NumCPUs=1 .*MinMemoryNode=(\d+)M.*Comment=\S*rule_fit_\S*sign", jobs)
     assert [state for state, _ in fits] == ["FAILED", "COMPLETED"]
     assert int(fits[1][1]) == 2 * int(fits[0][1])
 
@@ -51,7 +51,7 @@ def test_slurm_gives_the_same_tables_despite_a_retry_and_an_edited_config(fresh,
 def test_a_larger_shard_asks_for_more(fresh):
     fresh.mine["market"]["steps"] = 100_000
     listing = fresh.start("--dry-run", "--until", "simulate").communicate()[0]
-    asked = re.findall(r"part=(\S+)\n\s+resources:(?=.* mem_mb=(\d+))(?=.* runtime=(\d+))", listing)
+    asked = re.findall(r"shard=(\S+)\n\s+resources:(?=.* mem_mb=(\d+))(?=.* runtime=(\d+))", listing)
     (_, *two), (_, *one) = sorted((part, int(memory), int(minutes)) for part, memory, minutes in asked)
     assert two[0] > one[0]
     assert two[1] >= one[1]

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 
@@ -13,9 +15,9 @@ import marketmood as mm
 from tests.workflow.harness import ROOT, jobs_in, marketmood
 
 
-def python(*arguments, cwd=None):
+def python(*arguments, **options):
     done = subprocess.run(
-        [sys.executable, "-m", *map(str, arguments)], cwd=cwd, capture_output=True, text=True
+        [sys.executable, "-m", *map(str, arguments)], capture_output=True, text=True, **options
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
@@ -35,7 +37,7 @@ def test_a_wheel_runs_a_study_from_any_folder(fresh, reference, tmp_path):
     assert run.returncode == 0, run.stderr
     assert f"Results are in {fresh.results}" in run.stdout
     assert fresh.tables() == reference.tables()
-    assert str(tmp_path / "site") in next(fresh.results.glob("work/simulate/*/task.json")).read_text()
+    assert str(tmp_path / "site") in next(fresh.results.glob("work/mine/simulate/*/task.json")).read_text()
     assert marketmood("config", cwd=tmp_path, env=env).stdout == (ROOT / "config" / "config.yaml").read_text()
 
 
@@ -65,11 +67,42 @@ module marketmood:
     config: {copied.study!r}
 
 use rule * from marketmood as mm_*
+
+use rule fit from marketmood as mm_fit with:
+    resources: mem_mb=1234
 """)
-    assert "mm_fit" in jobs_in(python("snakemake", "--cores", "2", "rows.txt", cwd=copied.folder))
+    output = python("snakemake", "--cores", "2", "rows.txt", cwd=copied.folder)
+    assert "mm_fit" in jobs_in(output)
+    assert "mem_mb=1234" in output
+    assert not re.search("warning|defined|ignored", output, re.IGNORECASE)
     assert copied.tables()["scores.csv"] != reference.tables()["scores.csv"]
     assert int((copied.folder / "rows.txt").read_text()) == reference.tables()["scores.csv"].count(b"\n")
     assert jobs_in(python("snakemake", "--cores", "2", "rows.txt", cwd=copied.folder)) == {}
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+def test_a_module_from_git_finds_its_conda_environment(tmp_path):
+    repository = tmp_path / "repository"
+    for name in ("workflow", "envs"):
+        shutil.copytree(ROOT / name, repository / name)
+    git = "git init -q . && git add . && git -c user.name=a -c user.email=a@a commit -qm a && git tag v1"
+    subprocess.run(git, shell=True, cwd=repository, check=True)
+    (tmp_path / "Snakefile").write_text(f"""
+module marketmood:
+    snakefile: gitfile({str(repository)!r}, path="workflow/Snakefile", tag="v1")
+    config: {{"experiments": {{"mine": {{"replicates": 1}}}}}}
+
+use rule * from marketmood as mm_*
+""")
+    (conda := tmp_path / "bin" / "conda").parent.mkdir()
+    info = json.dumps({"platform": "linux-64", "conda_prefix": str(tmp_path), "channel_priority": "strict"})
+    conda.write_text(f"#!/bin/sh\n[ $1 = --version ] && echo conda 25.1.0 || echo '{info}'\n")
+    conda.chmod(0o755)
+    env = os.environ | {"PATH": f"{conda.parent}{os.pathsep}{os.environ['PATH']}"}
+    output = python("snakemake", "--dry-run", "--sdm", "conda", cwd=tmp_path, env=env)
+    assert re.search(r"Conda environment \S+marketmood.yaml\S* will be created", output)
+    assert jobs_in(output)["mm_simulate"] == 1
+    assert "warning" not in output.lower()
 
 
 def test_snakemakes_report_has_captions(copied):
@@ -89,5 +122,5 @@ def test_exported_runs_equal_the_librarys(reference, tmp_path, kind):
     run = mm.simulate({"agents": 100, "steps": 120}, seed=7, replicate=2)
     assert len(table) == 3 * 120
     last = table[(table["replicate"] == 2) & (table["market.agents"] == 100)]
-    assert np.array_equal(last[["price", "volume", "state"]], run.to_frame())
+    assert np.array_equal(last[list(run.to_frame())], run.to_frame())
     assert "exists" in marketmood("export", "mine", file, "--results", reference.results).stderr

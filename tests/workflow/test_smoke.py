@@ -11,10 +11,10 @@ def test_the_smoke_config_runs_every_rule_and_repeats_byte_for_byte(tmp_path):
     assert run.returncode == 0, run.stderr
     assert "Warning" not in run.stderr
 
-    rules = re.findall(
-        r'wiring\.output\("(\w+)"\)', "".join(p.read_text() for p in ROOT.glob("workflow/rules/*"))
-    )
-    assert {path.parents[1].name for path in first.glob("work/*/*/*.zip")} == {*rules, "publish"}
+    rules = re.findall(r"^rule (\w+):", "".join(p.read_text() for p in ROOT.glob("workflow/rules/*")), re.M)
+    logs = [path.read_text() for path in first.glob("work/**/*.log")]
+    assert {log.split()[1].rstrip(":") for log in logs} == set(rules) - {"export"}
+    assert all(re.search(r"Code: marketmood.*Finished in [\d.]+ s", log, re.DOTALL) for log in logs)
     for number in range(1, 7):
         assert (first / "figures" / f"figure{number}.pdf").read_bytes().startswith(b"%PDF")
         assert (first / "figures" / f"figure{number}.png").read_bytes().startswith(b"\x89PNG")
