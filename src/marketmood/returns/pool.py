@@ -57,7 +57,9 @@ class Pool(MixtureOptions, Forecaster):
 class PoolFilter(Filter):
     def __init__(self, herding: Filter, baseline: Filter, weight: float) -> None:
         self.herding, self.baseline, self.weight = herding, baseline, weight
-        self.width = herding.width + baseline.width
+
+    def blocks(self, returns: Floats) -> list[Floats]:
+        return self.herding.blocks(returns)
 
     def advance(self, returns: Floats, predict: bool) -> Steps:
         first, buyers = self.herding.advance(returns, predict)

@@ -29,8 +29,9 @@ from marketmood.core.numerics.lanes import (
     where_above,
 )
 from marketmood.core.predictive import Predictive
-from marketmood.returns.forecaster import Filter, Parameters, Steps
+from marketmood.returns.forecaster import Parameters, Steps
 from marketmood.returns.herding.chain import draw, transition_matrix
+from marketmood.returns.herding.extremes import HerdFilter
 
 _LOG_ROOT_2_PI = 0.5 * math.log(2 * math.pi)
 # Rows of the `notes` array. The first two describe the belief's rows; the others are scratch space.
@@ -137,7 +138,7 @@ def _forward(
     return rows
 
 
-class HerdingFilter(Filter):
+class HerdingFilter(HerdFilter):
     """Scores up to eight sets of (alpha, herding, beta, a0, a1). Forecasts come from the first."""
 
     def __init__(self, agents: int, sets: Sequence[Parameters], tolerance: float = 1e-20) -> None:
@@ -200,6 +201,14 @@ class HerdingFilter(Filter):
             np.sqrt(variances[:, :most]).repeat(changes, axis=1),
         )
         return Steps(predictive, buyers)
+
+    def volatilities(self) -> Floats:
+        beta, a0, a1 = self.noise[0, :, 0]
+        return np.sqrt((beta * self.changes) ** 2 @ self.moves[:, :, 0] + a0 / (1 - a1))
+
+    def unsettle(self) -> None:
+        self.belief[:] = 0
+        self.belief[: self.rows, self.volatilities().argmax()] = self.notes[_MASS, : self.rows]
 
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
         beta, a0, a1 = self.noise[0, :, 0]

@@ -19,6 +19,7 @@ from marketmood.returns.forecaster import (
     Train,
     typical_move,
 )
+from marketmood.returns.herding.extremes import OpenEnded, crash_size, least_noise
 from marketmood.returns.herding.filter import HerdingFilter
 from marketmood.returns.herding.options import HerdingOptions
 from marketmood.returns.optimising import SCREENING_RETURNS, Optimiser, Optimum, by_differences
@@ -27,15 +28,18 @@ _BOX = [(-14, -0.7, 1), (-9, 0, 0.5), (-6, 5, 0.15), (math.log(NOISE_FLOOR), 7, 
 _PROBES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75)
 _WORTH_IT = 0.5  # a smaller gain in log likelihood is within one standard error of a1 = 0
 _SEARCH_TOLERANCE = 1e-12
+_BEYOND_THE_HERD = 5.0  # standard deviations, in the most volatile state
 
 
 class Herding(HerdingOptions, Forecaster):
     def fit(self, train: Train) -> Fit:
-        unit = typical_move(train.returns)
-        returns = train.latest(self.window) / unit
+        unit, crash = typical_move(train.returns), crash_size(train.returns)
+        returns = train.latest(self.window)
+        returns = returns[np.abs(returns) <= crash] / unit
         recent = returns[-SCREENING_RETURNS:]
         likelihood = by_differences(self._scores)
-        steady, free = Optimiser(likelihood, _BOX[:-1]), Optimiser(likelihood, _BOX)
+        box = [*_BOX[:3], (math.log(least_noise(len(returns))), *_BOX[3][1:]), _BOX[4]]
+        steady, free = Optimiser(likelihood, box[:-1]), Optimiser(likelihood, box)
 
         optima = steady.search(self._starts(train.rng), recent, lambda share: train.progress(0.4 * share))[:3]
         starts = [start for optimum in optima if (start := self._released(optimum, recent)) is not None]
@@ -44,10 +48,13 @@ class Herding(HerdingOptions, Forecaster):
         if len(returns) > len(recent):
             best = (free if len(best.point) == len(_BOX) else steady).maximise(best.point, returns)
         passes = steady.passes + len(optima) + free.passes
-        return Fit(_parameters(best.point, unit), best.converged, passes)
+        parameters = _parameters(best.point, unit)
+        highest = float(HerdingFilter(self.agents, [parameters]).volatilities().max())
+        parameters["crash"] = min(crash, _BEYOND_THE_HERD * highest)
+        return Fit(parameters, best.converged, passes)
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
-        return HerdingFilter(self.agents, [parameters])
+        return OpenEnded(HerdingFilter(self.agents, [parameters]), parameters["crash"])
 
     def _scores(self, points: Floats, returns: Floats) -> Floats:
         belief = HerdingFilter(self.agents, [_parameters(point) for point in points], _SEARCH_TOLERANCE)

@@ -22,6 +22,7 @@ from marketmood.returns.forecaster import (
     typical_move,
 )
 from marketmood.returns.herding.chain import transition_matrix
+from marketmood.returns.herding.extremes import OpenEnded, crash_size, least_noise
 from marketmood.returns.herding.options import HerdingSvOptions
 from marketmood.returns.herding.sv_filter import CellFilter, Cells
 from marketmood.returns.optimising import SCREENING_RETURNS, Optimiser
@@ -49,15 +50,17 @@ class HerdingSv(HerdingSvOptions, Forecaster):
         unit = typical_move(train.returns)
         returns = train.latest(self.window) / unit
         recent = returns[-SCREENING_RETURNS:]
-        optimiser = Optimiser(partial(_likelihood, self.agents), _BOX)
+        box = [*_BOX[:4], (math.log(least_noise(len(returns))), *_BOX[4][1:]), *_BOX[5:]]
+        optimiser = Optimiser(partial(_likelihood, self.agents), box)
         starts = [self._start(number, train.rng) for number in range(self.starts)]
         best = optimiser.search(starts, recent, lambda share: train.progress(0.8 * share))[0]
         if len(returns) > len(recent):
             best = optimiser.maximise(best.point, returns)
-        return Fit(_parameters(best.point, unit), best.converged, optimiser.passes)
+        parameters = _parameters(best.point, unit) | {"crash": crash_size(train.returns)}
+        return Fit(parameters, best.converged, optimiser.passes)
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
-        return CellFilter(cells(self.agents, parameters))
+        return OpenEnded(CellFilter(cells(self.agents, parameters)), parameters["crash"])
 
     def _start(self, number: int, rng: np.random.Generator) -> Floats:
         if number < len(_OPENINGS):

@@ -16,8 +16,9 @@ from marketmood.core.numerics.lane_math import FUSED, exp, log
 from marketmood.core.numerics.lanes import LANES, constant, lane_array, load, store
 from marketmood.core.predictive import Predictive
 from marketmood.core.student import log_peak
-from marketmood.returns.forecaster import Filter, Steps
+from marketmood.returns.forecaster import Steps
 from marketmood.returns.herding.chain import draw
+from marketmood.returns.herding.extremes import HerdFilter
 
 
 class Cells(NamedTuple):
@@ -105,7 +106,7 @@ def _backward(
     store(dof_sums, 0, 0, decay_sum)
 
 
-class CellFilter(Filter):
+class CellFilter(HerdFilter):
     def __init__(self, cells: Cells, tolerance: float = 1e-30) -> None:
         self.cells, self.states, self.width = cells, len(cells.chances), cells.chances.size
         self.blocks_across = -(-self.states // LANES)
@@ -154,6 +155,16 @@ class CellFilter(Filter):
         chances, locations, scales, dof = self.cells
         weights = (beliefs[:-1, :, None] * chances).reshape(len(returns), -1)
         return Steps(Predictive.of(weights, locations.ravel(), scales.ravel(), dof), buyers)
+
+    def volatilities(self) -> Floats:
+        chances, locations, scales, dof = self.cells
+        # Below 4 degrees of freedom, a sample's variance is mostly far under the true one.
+        return np.sqrt((chances * (locations**2 + scales**2 / (1 - 2 / max(dof, 4)))).sum(axis=1))
+
+    def unsettle(self) -> None:
+        """Only half of it, since the heavy tails may rightly have put the crash down to noise."""
+        self.belief /= 2
+        self.belief[self.volatilities().argmax()] += 0.5
 
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
         chances, locations, scales, dof = self.cells

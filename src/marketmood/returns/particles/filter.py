@@ -26,7 +26,9 @@ from marketmood.returns.particles.options import (
     PaperFixedBetaOptions,
     PaperHerdingOptions,
 )
-from marketmood.returns.particles.steps import AGENTS_PER_WORD, ERROR, Rules, Words, propagate, run_filter
+from marketmood.returns.particles.steps import A1, AGENTS_PER_WORD, ERROR, Rules, Words, propagate, run_filter
+
+_LASTING_A1 = 0.2  # about the lag-1 autocorrelation of squared daily returns
 
 
 class ParticleFilter(Filter):
@@ -47,13 +49,19 @@ class ParticleFilter(Filter):
         return Steps(Predictive.of(*forecasts) if predict else None, shares if self.rules.agents else None)
 
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
+        """After the first step the parameters stop walking, and a1 is held at `_LASTING_A1` or less.
+
+        Without returns to select among the particles, a1 would soon pass 1, and the variance would explode.
+        """
         cloud = np.ascontiguousarray(self.cloud[:, rng.choice(self.width, paths, p=self.weights)])
         seeds, work = _seeds(paths, rng), np.empty((4, paths), np.uint64)
         means, variances, draws = np.zeros(paths), np.empty(paths), np.empty((paths, horizon))
+        still = self.rules._replace(walk=0.0, beta_walk=0.0)
         for step in range(horizon):
-            propagate(cloud, self.rules, seeds, work, means, variances)
-            # A drifting a1 can make the variance explode; the cap keeps far horizons finite.
-            cloud[ERROR] = np.sqrt(np.minimum(variances, 1e100)) * rng.standard_normal(paths)
+            propagate(cloud, still if step else self.rules, seeds, work, means, variances)
+            cloud[ERROR] = np.sqrt(variances) * rng.standard_normal(paths)
+            if self.rules.walk:
+                cloud[A1] = np.minimum(cloud[A1], _LASTING_A1)
             draws[:, step] = means + cloud[ERROR]
         return draws
 

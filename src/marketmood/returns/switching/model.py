@@ -1,4 +1,8 @@
-"""`switching` as a forecaster, in the form and with the number of states that the train part favours."""
+"""`switching` as a forecaster, in the form and with the number of states that the train part favours.
+
+The model describes the steps in which the price moves. A narrow peak at zero stands for the others, with
+their share in the train part.
+"""
 
 import numpy as np
 
@@ -7,7 +11,15 @@ from marketmood.core.predictive import Predictive
 from marketmood.regimes.history.choice import choose
 from marketmood.regimes.method import Fit
 from marketmood.regimes.switching.inference import predictive
-from marketmood.returns.forecaster import Filter, Forecaster, Parameters, Steps, Train
+from marketmood.returns.forecaster import (
+    NOISE_FLOOR,
+    Filter,
+    Forecaster,
+    Parameters,
+    Steps,
+    Train,
+    typical_move,
+)
 from marketmood.returns.herding.chain import draw
 from marketmood.returns.switching.options import SwitchingForecastOptions
 
@@ -18,6 +30,8 @@ class SwitchingForecaster(SwitchingForecastOptions, Forecaster):
         prices = _prices(np.trim_zeros(train.returns, "b"))[-self.window - 1 :]
         choice = choose(prices, self.form, self.states)
         parameters = {"form": choice.method.form, "states": choice.states, **choice.fit.parameters}
+        parameters["still"] = float(np.mean(train.latest(self.window) == 0))
+        parameters["min_scale"] = NOISE_FLOOR * typical_move(train.returns)
         return Fit(parameters, bool(choice.fit.converged), int(choice.fit.iterations))
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
@@ -38,7 +52,12 @@ class SwitchingFilter(Filter):
         if not predict:
             return Steps(None)
         weights, locations, scales, dof = predictive(self.parameters, _prices(self.seen))
-        return Steps(Predictive.of(weights[first:-1], locations[first:-1], scales[first:-1], dof))
+        moving = Predictive.of(weights[first:-1], locations[first:-1], scales[first:-1], dof)
+        peak, still = (
+            Predictive.of(np.ones((len(returns), 1)), 0, self.parameters["min_scale"]),
+            self.parameters["still"],
+        )
+        return Steps(Predictive.pooled([moving, peak], [1 - still, still]))
 
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
         """The slowly tracked level of the noise is held where it stands."""
@@ -48,6 +67,8 @@ class SwitchingFilter(Filter):
         for t in range(horizon):
             drift = locations[-1, states] - self.parameters["reversion"] * total
             returns[:, t] = drift + scales[-1, states] * rng.standard_t(dof, paths)
+            still = rng.random(paths) < self.parameters["still"]
+            returns[still, t] = self.parameters["min_scale"] * rng.standard_normal(still.sum())
             total += returns[:, t]
             states = draw(self.parameters["transition"], states, rng)
         return returns
