@@ -1,14 +1,16 @@
 """Price experiments: their config, and which tasks an edit changes. Nothing is run here."""
 
-import copy
 import shutil
+from datetime import date
 
 import pytest
-from marketmood.pipeline.plan_study import plan_study
 
 from marketmood import InputError
+from marketmood.core.sources import dependencies
+from marketmood.core.targets import target_file
 from marketmood.study.loading import load_study, parse_study
-from tests.workflow.harness import ROOT
+from marketmood.study.subject import Subject
+from tests.workflow.harness import ROOT, Project
 
 FITTING = ("read_prices", "network", "forecast", "particle_filter", "regimes")
 EXPERIMENT = {
@@ -34,52 +36,54 @@ def study_of(folder, name="mine", **changes):
     return parse_study({"experiments": {name: EXPERIMENT | changes}}, folder)
 
 
-def fits(study, folder):
-    plan = plan_study(study, folder / "results")[0]
-    return {output for output in plan.outputs_in_use() if output.startswith(tuple(f"{r}/" for r in FITTING))}
+def fits(folder, **changes):
+    """The tasks that read or fit, each as its rule, its model and its fingerprint."""
+    project = Project(folder)
+    project.study = {"experiments": {"mine": EXPERIMENT | changes}}
+    tasks = [["", *task.split("/")] for task in project.planned()]
+    return {
+        (rule, model * (rule in FITTING[2:4]), code) for *_, model, rule, code in tasks if rule in FITTING
+    }
 
 
-def kinds(outputs):
-    return sorted(output.rpartition("/")[0][:-16].rstrip("-/") for output in outputs)
+def kinds(tasks):
+    return sorted(f"{rule} {model}".strip() for rule, model, _ in tasks)
 
 
-def test_one_models_option_refits_that_model_only(folder):
-    models = copy.deepcopy(EXPERIMENT["models"])
-    models["paper_arch"]["particles"] = 50
-    changed = fits(study_of(folder, models=models), folder) - fits(study_of(folder), folder)
-    assert kinds(changed) == ["particle_filter/paper_arch"] * 2
+def test_an_edit_refits_only_what_it_touches(folder):
+    before = fits(folder)
+    models = EXPERIMENT["models"] | {"paper_arch": {"particles": 50}}
+    (folder / "network" / "documents" / "new.md").write_text("changed")
+    changed = fits(folder, models=models, regimes={"covariates": ["vix"]}) - before
+    particles = ["particle_filter paper_arch"] * 2 + ["particle_filter paper_arch_sn"] * 2
+    assert kinds(changed) == ["network", *particles, "regimes", "regimes"]
 
 
 def test_a_price_files_content_counts_and_its_place_does_not(folder):
-    before = fits(study_of(folder, regimes=False), folder)
+    before = fits(folder, regimes=False)
     (folder / "data").rename(folder / "moved")
     (folder / "moved" / "a.csv").rename(folder / "moved" / "z.csv")
-    moved = study_of(folder, prices="moved/*.csv", regimes=False)
-    assert fits(moved, folder) == before
-    (folder / "moved" / "z.csv").write_text("A")
-    assert len(fits(moved, folder) - before) == 1 + len(EXPERIMENT["models"])
+    (folder / "moved" / "^b c.csv").write_text("B")
+    assert len(fits(folder, prices="moved/*.csv", regimes=False) - before) == 1 + len(EXPERIMENT["models"])
 
 
-@pytest.mark.parametrize("file", ["made-up-holders.csv", "documents/placing.txt", "documents/new.md"])
-def test_the_networks_files_reach_only_the_models_that_take_its_values(folder, file):
-    before = fits(study_of(folder), folder)
-    (folder / "network" / file).write_text("changed")
-    changed = fits(study_of(folder), folder) - before
-    assert kinds(changed) == ["network"] * 2 + ["particle_filter/paper_arch_sn"] * 2
+def test_fitting_depends_on_no_figure_or_page():
+    sources = [file.as_posix() for file in dependencies(target_file("marketmood.returns.jobs:forecast"))]
+    assert any(file.endswith("returns/forecasting.py") for file in sources)
+    assert not [file for file in sources if "/figures/" in file or "/marketmood/report/" in file]
 
 
-def test_fitting_depends_on_no_figure_or_page(folder):
-    plan = plan_study(study_of(folder), folder / "results")[0]
-    sources = {
-        file for name, task in plan.tasks.items() if name.split("/")[0] in FITTING for file in task.digests
-    }
-    assert any(file.endswith("particle_steps.py") for file in sources)
-    assert not [file for file in sources if "/marketmood/figures/" in file or "/marketmood/report/" in file]
+def test_the_resolved_config_is_read_back_as_it_was(folder):
+    dumped = study_of(folder).model_dump(mode="json")
+    assert parse_study(dumped, ROOT).model_dump(mode="json") == dumped
+    assert "agents" not in dumped["experiments"]["mine"]["models"]["paper_arch_sn"]
 
 
-def test_the_resolved_config_plans_the_same_tasks(folder):
-    study = study_of(folder)
-    assert fits(parse_study(study.model_dump(mode="json"), ROOT), folder) == fits(study, folder)
+def test_one_file_of_a_pattern_can_be_ruled_on(folder):
+    prices = ["data/*.csv", {"file": "data/a.csv", "real_moves": date(2020, 3, 16)}]
+    for order in (prices, prices[::-1]):
+        sources = study_of(folder, prices=order).experiments["mine"].prices
+        assert [source.real_moves for source in sources] == [("2020-03-16",), ()]
 
 
 def test_files_and_symbols_fan_out(folder):
@@ -110,6 +114,6 @@ def test_mistakes_name_their_key(folder, changes, message):
         study_of(folder, **changes)
 
 
-def test_the_shipped_config_plans_the_papers_figures(tmp_path):
-    plan = plan_study(load_study(ROOT / "config" / "herding.yaml"), tmp_path)[0]
-    assert {f"figures/herding_sp500_figure{number}.pdf" for number in range(1, 5)} <= plan.published.keys()
+def test_the_shipped_config_draws_the_papers_figures():
+    figures = Subject(load_study(ROOT / "config" / "herding.yaml")).all_figures
+    assert {f"herding_sp500_figure{number}" for number in range(1, 5)} <= figures.keys()

@@ -10,7 +10,7 @@
 
 from marketmood.core.targets import Target
 from marketmood.regimes.history import options as history
-from marketmood.returns.experiment import PriceExperiment
+from marketmood.returns.experiment import PriceExperiment, is_particle_filter
 from marketmood.study.outline import outline
 from marketmood.study.rules import Rules
 from marketmood.study.subject import Subject
@@ -71,7 +71,11 @@ SIMULATORS = "+simulators"  # stands where a series' name would, and can be no s
 
 
 def forecasting_rule(job, model):
-    return "particle_filter" if model.choice.is_particle_filter else "forecast"
+    return "particle_filter" if is_particle_filter(model.choice) else "forecast"
+
+
+def reading_rule(job, series):
+    return "read_covariates" if job.settings.regimes.covariates else "read_prices"
 
 
 def series_megabytes(job):

@@ -19,6 +19,25 @@ rule read_prices:
         RUN
 
 
+rule read_covariates:
+    """The same with the columns that drive its regimes, which no forecast depends on."""
+    output:
+        archive="{out}work/{experiment}/{series}/read_covariates/{fingerprint}/all.zip",
+    log:
+        "{out}work/{experiment}/{series}/read_covariates/{fingerprint}/all.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=doubling(lambda job: 1000 + job.steps / 3000),
+        runtime=doubling(lambda job: 5 + job.steps / 2e6),
+    params:
+        code=code("marketmood.prices.jobs:read_prices"),
+        source=setting(lambda job: job.source.model_copy(update={"name": ""})),
+        also=setting("settings.regimes.covariates"),
+    shell:
+        RUN
+
+
 rule network:
     """Estimate a holder network, which gives the herding models their N and D."""
     output:
@@ -57,9 +76,7 @@ rule forecast:
         runtime=doubling(lambda job: 10 + job.steps / 6e4),
     params:
         code=code("marketmood.returns.jobs:forecast"),
-        model=setting("choice.use"),
-        implementation=setting(lambda job: Target(job.choice.listing.target)),
-        options=setting(lambda job: job.settings.options_of(job.choice)),
+        model=setting("choice"),
         from_network=setting(lambda job: job.settings.network_keys(job.choice)),
         train=setting("settings.train"),
         horizons=setting("settings.horizons"),
@@ -84,9 +101,7 @@ rule particle_filter:
         runtime=doubling(lambda job: 10 + len(job.shard) * job.steps * job.choice.options.particles / 1e8),
     params:
         code=code("marketmood.returns.jobs:forecast"),
-        model=setting("choice.use"),
-        implementation=setting(lambda job: Target(job.choice.listing.target)),
-        options=setting(lambda job: job.settings.options_of(job.choice)),
+        model=setting("choice"),
         from_network=setting(lambda job: job.settings.network_keys(job.choice)),
         train=setting("settings.train"),
         horizons=setting("settings.horizons"),
@@ -145,7 +160,7 @@ rule price_page:
 rule regimes:
     """Find the regimes of one series, walking forward in time."""
     input:
-        prices=made_by("read_prices"),
+        prices=made_by(reading_rule, each="itself"),
     output:
         archive="{out}work/{experiment}/{series}/regimes/{fingerprint}/all.zip",
     log:

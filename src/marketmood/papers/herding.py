@@ -30,7 +30,8 @@ def drawings(name: str, experiment: PriceExperiment, series: str) -> dict[str, D
     herds = [
         model
         for model in sorted(set(experiment.compare or experiment.models))
-        if hasattr(experiment.models[model].options, "agents") and experiment.models[model].use != "mixture"
+        if hasattr(experiment.models[model].options, "agents")
+        and experiment.models[model].use not in ("mixture", None)
     ]
     if herds:
         caption = (

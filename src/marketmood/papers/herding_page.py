@@ -46,18 +46,6 @@ def likelihood_blocks(table: pd.DataFrame) -> list[Block]:
     return [Table(pd.DataFrame(columns).dropna(axis=1, how="all"), caption), Text(warning)]
 
 
-def seed_troubles(seeds: pd.DataFrame) -> dict[str, str]:
-    """By model: that it failed or did not converge, from a table with a row per model and seed."""
-    troubles = {}
-    for model, runs in seeds.groupby("model", sort=False):
-        if len(problems := runs.loc[runs["status"] == "failed", "problem"]):
-            share = f" with {len(problems):,} of {len(runs):,} seeds" if len(runs) > 1 else ""
-            troubles[str(model)] = f"failed{share}: {problems.iloc[0]}"
-        elif (runs["status"] != "converged").any():
-            troubles[str(model)] = "did not converge; its forecasts use the best parameters found."
-    return troubles
-
-
 def facts_table(facts: pd.DataFrame, complete: bool) -> Table:
     rows = []
     for (series, source), own in facts.groupby(["series", "source"], sort=False):

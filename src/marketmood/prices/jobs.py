@@ -1,26 +1,46 @@
 """Reading one series of a price experiment."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from marketmood.core.archive import Contents
+from marketmood.core.errors import InputError
+from marketmood.core.observations import as_observations
+from marketmood.prices.data_errors.options import DataErrorOptions
+from marketmood.prices.data_errors.screening import screen
 from marketmood.prices.reading import read_price_file
 from marketmood.prices.sources import Dataset, File
 
 _DATASET_COLUMN = "Adj Close"
 
 
-def read_prices(source: Dataset | File) -> Contents:
+def read_prices(source: Dataset | File, also: Sequence[str] = ()) -> Contents:
+    """The prices are stored as they are, with the further columns in `also`. An unclear move is refused here."""
+    rulings = source.model_dump(include=set(DataErrorOptions.model_fields))
+    origin: str
     if isinstance(source, Dataset):
         from arch.data import nasdaq, sp500
 
         column = _DATASET_COLUMN
-        prices = {"nasdaq": nasdaq, "sp500": sp500}[source.dataset].load()[column]
+        table = {"nasdaq": nasdaq, "sp500": sp500}[source.dataset].load()
+        seen = as_observations(table, also)
+        prices, others, origin = table[column], seen.columns, source.dataset
         days = f"{prices.index[0]:%Y-%m-%d} to {prices.index[-1]:%Y-%m-%d}"
         account = f"column '{column}' of arch.data.{source.dataset}, {days}, {len(prices):,} rows."
     else:
-        file = read_price_file(source.file, **source.model_dump(exclude={"file", "name"}))
+        file = read_price_file(
+            source.file, also=also, **source.model_dump(exclude={"file", "name", *rulings})
+        )
         # The file's name is not in the fingerprint, so it stays out of the result.
         account = replace(file, path=Path("-"), symbol=None).describe().removeprefix("-: ")
-        prices, column = file.prices, file.column
-    return {"prices.parquet": prices.to_frame("price"), "source.json": {"account": account, "column": column}}
+        prices, others, column = file.prices, dict(file.others), file.column
+        origin = f"{source.file}, symbol {source.symbol}" if source.symbol else str(source.file)
+    try:
+        screen(prices, **rulings)
+    except InputError as error:
+        raise InputError(f"{origin}: {error}. In a config, add that key to the file's entry") from None
+    return {
+        "prices.parquet": prices.to_frame("price").assign(**others),
+        "source.json": {"account": account, "column": column, "rulings": rulings},
+    }

@@ -10,14 +10,15 @@ from pydantic import Field
 
 from marketmood.core.names import check_names
 from marketmood.core.paths import UsersFile, users_path
-from marketmood.core.settings import KeyProblem, Settings
+from marketmood.core.settings import KeyProblem
+from marketmood.prices.data_errors.options import DataErrorOptions
 from marketmood.prices.options import ReadingOptions
 
 MAX_SERIES = 5_000
 DATASETS = {"sp500": "S&P 500", "nasdaq": "NASDAQ"}
 
 
-class Dataset(Settings):
+class Dataset(DataErrorOptions):
     dataset: Literal["sp500", "nasdaq"] = Field(description="A daily series that ships with arch.")
     name: str = Field("", description="The series' name in tables and paths.")
 
@@ -28,7 +29,7 @@ class Dataset(Settings):
         return DATASETS[self.dataset] if self.name == self.dataset else self.name
 
 
-class File(ReadingOptions):
+class File(DataErrorOptions, ReadingOptions):
     file: UsersFile = Field(description="A price file, or a pattern such as data/*.csv.")
     column: str | None = Field(None, description="The price column, by name or by position from 1.")
     symbol: str | None = Field(
@@ -53,13 +54,21 @@ def price_sources(given: Any) -> list[Dataset | File]:
     for entry in entries:
         for source in _expand(entry):
             check_names([source.name])
-            if sources.setdefault(source.name.lower(), source) is not source:
+            other = sources.setdefault(source.name.lower(), source)
+            if _rules_on(source, other):
+                sources[source.name.lower()] = source
+            elif other is not source and not _rules_on(other, source):
                 raise ValueError(f"two series are called '{source.name}'; list them apart, each with a name")
             if len(sources) > MAX_SERIES:
                 raise ValueError(f"lists more than the limit of {MAX_SERIES:,} series")
     if not sources:
         raise ValueError(f"should name a price file, or one of {', '.join(DATASETS)}")
     return [sources[name] for name in sorted(sources)]
+
+
+def _rules_on(source: Dataset | File, other: Dataset | File) -> bool:
+    """Whether `source` only adds rulings on data errors, as for one of the files that a pattern matches."""
+    return source != other and dict(source) | dict(DataErrorOptions()) == dict(other)
 
 
 def _expand(entry: Any) -> list[Dataset | File]:

@@ -1,6 +1,5 @@
 """An experiment on real price series: the models to forecast them with, and what else to report."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -16,6 +15,7 @@ from pydantic import (
 from marketmood.core import limits
 from marketmood.core.errors import suggest
 from marketmood.core.names import named_entries
+from marketmood.core.registry import Choice
 from marketmood.core.settings import KeyProblem, Settings
 from marketmood.market.holders.options import HolderNetworkOptions
 from marketmood.market.options import Scenario
@@ -30,34 +30,19 @@ MAX_SEEDS = 10_000
 MAX_FACT_AGENT_STEPS = 10**11
 
 
-@dataclass(frozen=True)
-class ModelChoice:
-    use: str
-    options: Settings
+ModelChoice = Choice[ForecastListing]
 
-    @classmethod
-    def parse(cls, name: str, given: dict[str, Any]) -> "ModelChoice":
-        options = dict(given)
-        use = str(options.pop("use", name))
-        if use not in FORECASTERS:
-            raise KeyProblem(name, f"unknown model; {suggest(use, FORECASTERS)} (a variant needs 'use')")
-        if name != use and name in FORECASTERS:
-            raise KeyProblem(name, f"is another built-in model than {use}; give this entry a name of its own")
-        return cls(use, FORECASTERS[use].options.parse(options, name))
 
-    @property
-    def listing(self) -> ForecastListing:
-        return FORECASTERS[self.use]
+def is_particle_filter(choice: ModelChoice) -> bool:
+    return choice.use is not None and isinstance(choice.options, PaperArchOptions)
 
-    @property
-    def is_particle_filter(self) -> bool:
-        return isinstance(self.options, PaperArchOptions)
 
-    @property
-    def open_keys(self) -> list[str]:
-        """The options that were left for a holder network to set."""
-        unset = type(self.options).model_fields.keys() - self.options.model_fields_set
-        return [key for key in NETWORK_KEYS if key in unset]
+def _choose_models(given: Any) -> dict[str, ModelChoice]:
+    models = {name: FORECASTERS.choose(name, options) for name, options in named_entries(given).items()}
+    for name, choice in models.items():
+        if name != choice.use and name in FORECASTERS:
+            raise KeyProblem(name, "is the name of another built-in model; give this entry a name of its own")
+    return models
 
 
 Prices = Annotated[
@@ -65,10 +50,7 @@ Prices = Annotated[
     PlainValidator(price_sources),
     PlainSerializer(lambda sources: [one.model_dump(mode="json", exclude_none=True) for one in sources]),
 ]
-Models = Annotated[
-    dict[str, Any],
-    PlainValidator(lambda given: {n: ModelChoice.parse(n, o) for n, o in named_entries(given).items()}),
-]
+Models = Annotated[dict[str, Any], PlainValidator(_choose_models)]
 
 
 class Network(HolderNetworkOptions):
@@ -137,15 +119,17 @@ class PriceExperiment(Settings):
 
     @field_serializer("models")
     def _dump_models(self, models: dict[str, ModelChoice]) -> dict[str, Any]:
-        return {name: {"use": choice.use, **self.options_of(choice)} for name, choice in models.items()}
+        return {name: self.entry_of(choice) for name, choice in models.items()}
 
     @cached_property
     def sources(self) -> dict[str, Any]:
         return {source.name: source for source in self.prices}
 
     def network_keys(self, choice: ModelChoice) -> list[str]:
-        return choice.open_keys if self.network and self.network.apply else []
+        """The options that were left for the holder network to set."""
+        unset = type(choice.options).model_fields.keys() - choice.options.model_fields_set
+        return [key for key in NETWORK_KEYS if key in unset and self.network and self.network.apply]
 
-    def options_of(self, choice: ModelChoice) -> dict[str, Any]:
-        """All of a model's options, apart from those that the network sets."""
-        return choice.options.model_dump(mode="json", exclude=set(self.network_keys(choice)))
+    def entry_of(self, choice: ModelChoice) -> dict[str, Any]:
+        """A model as a config has it, without the options that the network sets."""
+        return {key: value for key, value in choice.dump().items() if key not in self.network_keys(choice)}

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from marketmood.core.archive import Archive, Contents, read_member
+from marketmood.core.archive import Contents, read_member
 from marketmood.core.arrays import Floats, percent_returns
 from marketmood.market.simulation import simulate_replicate
 from marketmood.market.truth import StateSpace
+from marketmood.prices.stored import screened
 from marketmood.returns.experiment import StylisedFacts
 from marketmood.returns.herding.simulation import simulate_process
 from marketmood.returns.particles.options import HerdingProcess
@@ -21,7 +22,8 @@ def stylised_facts(
     """Of a series, or without `prices` of the simulators. `fitted` gives each series a herding process."""
     replicates, runs = range(options.replicates), dict[str, Iterable[Floats]]()
     if prices:
-        runs["observed"] = [percent_returns(read_member(prices, "prices.parquet")["price"].to_numpy())]
+        repaired = screened(prices).hindsight()
+        runs["observed"] = [percent_returns(repaired.prices)[repaired.kept[1:]]]
     process = (
         _fitted_process(fit) if fit else None if prices or fitted else options.herding or HerdingProcess()
     )
@@ -38,9 +40,9 @@ def stylised_facts(
 
 
 def _fitted_process(path: Path) -> HerdingProcess | None:
-    with Archive(path) as archive:
-        if (fit := archive.get("fit.json")) is None:  # The report says why the fit failed.
-            return None
+    fit = read_member(path, "0/outcome.json")
+    if fit["status"] == "failed":  # The report says why.
+        return None
     parameters = dict(fit["parameters"])
     # Only the product of lambda and D is fitted, and unlike a user's process the fit may clip p and q.
     return HerdingProcess.model_construct(

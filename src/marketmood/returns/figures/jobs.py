@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from marketmood.core.archive import Archive, read_member
 from marketmood.core.arrays import percent_returns
 from marketmood.market.holders.figures import network_figure
+from marketmood.prices.stored import screened
 from marketmood.returns.figures.herding import buyers_figure, density_figure, split_figure
 from marketmood.returns.scoring.record import label_of, variant_label
 
@@ -23,13 +24,13 @@ def densities(scores: Path, use: str, title: str) -> Figure:
     models = read_member(scores, "summary.json")["models"]
     # In one order for all three figures, so that a variant keeps its colour.
     names = sorted(
-        (name for name in models if models[name]["use"] == use),
+        (name for name in models if models[name].get("use") == use),
         key=lambda name: (models[name].get("constraint") == "reflect", -models[name]["walk_variance"]),
     )
     labels = {name: _variant(models[name]) for name in names}
     if len(set(labels.values())) < len(labels):
         labels = {name: name for name in labels}
-    curves = read_member(scores, "densities.parquet")
+    curves = read_member(scores, "step_densities.parquet")
     title = f"{label_of(use)} on {title}"
     return density_figure(curves[curves["model"].isin(labels)], labels, title)
 
@@ -38,9 +39,9 @@ def buyers(prices: Path, scores: Path, title: str, models: list[str]) -> Figure:
     with Archive(scores) as stored:
         summary = stored["summary.json"]
         shares = {
-            variant_label(model, summary["models"][model]["use"]): stored[member]
+            variant_label(model, summary["models"][model]["use"]): stored[member]["buyers"].to_numpy()
             for model in models
-            if (member := f"buyers/{model}.npy") in stored
+            if (member := f"buyers/{model}.parquet") in stored
         }
     return buyers_figure(_returns(prices), shares, summary["steps"], title)
 
@@ -53,8 +54,8 @@ def holders(network: Path, source: str) -> Figure:
 
 
 def _returns(path: Path) -> pd.Series:
-    prices = read_member(path, "prices.parquet")["price"]
-    return pd.Series(percent_returns(prices.to_numpy()), prices.index[1:])
+    screening = screened(path)
+    return pd.Series(percent_returns(screening.hindsight().prices), screening.index[1:])
 
 
 def _variant(options: Mapping[str, Any]) -> str:
