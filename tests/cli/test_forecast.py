@@ -72,7 +72,7 @@ def test_names_stay_text(finished):
     assert (set(fits["column"]), set(fits["symbol"])) == ({"'=1+1"}, {SCRIPT})
 
 
-def test_a_model_that_fails_is_shown(tmp_path, prices, monkeypatch):
+def test_a_model_that_fails_and_a_data_error_are_shown(tmp_path, prices, monkeypatch):
     def only_ewma(backtest, model):
         if type(model).__name__ != "Ewma":
             raise FloatingPointError("no optimum")
@@ -80,12 +80,14 @@ def test_a_model_that_fails_is_shown(tmp_path, prices, monkeypatch):
 
     working = Backtest.run
     monkeypatch.setattr(Backtest, "run", only_ewma)
+    prices = prices * np.where(np.arange(400) < 390, 100, 1)
     undated = prices.reset_index(drop=True).rename(SCRIPT).rename_axis("step")
     result = run(tmp_path, undated, "--model", "herding", "--horizon", "1")
     page = (tmp_path / "out/forecast.html").read_text()
     assert "<script" not in page
     for text in (result.stdout, page):
         assert "Herding failed, so it has no forecast: FloatingPointError: no optimum" in text
+        assert "Left out as a data error, at step 390" in text
     assert pd.read_csv(tmp_path / "out/fits.csv").set_index("model").loc["herding", "status"] == "failed"
     assert pd.read_csv(tmp_path / "out/held_out.csv")["step"].iloc[-1] == 399
 
@@ -95,6 +97,8 @@ def test_a_model_that_fails_is_shown(tmp_path, prices, monkeypatch):
     [
         (40, [], "give at least 64 prices"),
         (400, ["--model", "hurding"], "did you mean 'herding'"),
+        (400, ["--model", "absent.py:Mine"], "there is no file"),
+        (400, ["--real-move", "1999-01-01"], "no row is called"),
         (400, ["--column", "Open"], "no column 'Open'"),
         (400, ["--horizon", "0"], "--horizon"),
     ],

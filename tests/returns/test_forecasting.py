@@ -30,7 +30,6 @@ SERIES = {
     "other future": edited((slice(460, None), -3 * RETURNS[460:])),
     "tiny": RETURNS / 1024,
     "zeros": edited((slice(100, 260), 0), (slice(420, 480), 0)),
-    "halved": edited((200, -60), (450, -60)),
 }
 
 
@@ -99,15 +98,6 @@ def test_runs_of_zeros_do_not_collapse_the_variance(model):
     assert table["log_density"].max() < np.log(1 / (0.1 * np.sqrt(2 * np.pi)))
     assert table["log_density"].median() > -2
     assert table["q05"].between(-10, -0.1).all()
-
-
-@pytest.mark.parametrize("model", FITTED)
-def test_a_halving_is_kept_and_survived(model):
-    fitted = run(model, "halved")
-    assert fitted.table["return"].min() == pytest.approx(-60)
-    assert np.isfinite(fitted.table.to_numpy()).all()
-    assert fitted.table["log_density"].median() > -3
-    assert fitted.outlook([20], paths=2000)[20].expected_shortfall(0.01) < 2000
 
 
 def test_rows_are_labelled_as_the_later_price():

@@ -31,7 +31,9 @@ def test_herding_recovers_its_parameters_and_the_buyers(a1):
     fitted = backtest(0.8 * np.diff(buyers) + errors[1:]).run("herding", agents=AGENTS)
     truth = {"alpha": 0.01, "herding": 0.2, "beta": 0.8, "a0": 0.05, "a1": a1}
     assert fitted.converged
-    assert fitted.parameters == pytest.approx(truth, rel=0.2, abs=0.002 if a1 else 0.0)
+    assert {name: fitted.parameters[name] for name in truth} == pytest.approx(
+        truth, rel=0.2, abs=0.002 if a1 else 0.0
+    )
     assert np.corrcoef(fitted.buyers, buyers[1:])[0, 1] > 0.95
 
 

@@ -16,7 +16,7 @@ _DATASET_COLUMN = "Adj Close"
 
 
 def read_prices(source: Dataset | File, also: Sequence[str] = ()) -> Contents:
-    """The prices are stored as they are, with the further columns in `also`. An unclear move is refused here."""
+    """Stores the prices as they are, with the columns in `also`. An unclear move is refused here."""
     rulings = source.model_dump(include=set(DataErrorOptions.model_fields))
     origin: str
     if isinstance(source, Dataset):
