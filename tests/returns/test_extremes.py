@@ -106,7 +106,7 @@ def test_a_herd_is_not_calm_after_a_crash(model):
 def test_a_herd_follows_volatility_out_of_its_range(factor):
     returns = np.random.default_rng(1000).standard_normal(500) * np.repeat([1, factor], [400, 100])
     forecast = run(Backtest(np.exp(returns.cumsum() / 100)), "herding")
-    assert 0.6 < risk(forecast, 1) / (1.645 * factor) < 2.5
+    assert 0.6 < risk(forecast, 1) / (1.645 * factor) < 1.5
 
 
 def test_switching_allows_for_steps_without_a_move():

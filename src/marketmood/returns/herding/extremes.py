@@ -49,7 +49,7 @@ class OpenEnded(Filter):
     def __init__(self, herd: HerdFilter, crash: float) -> None:
         volatilities = herd.volatilities()
         self.herd, self.crash = herd, crash
-        self.bounds = _BELOW * volatilities.min(), _ABOVE * volatilities.max()
+        self.bounds = volatilities.min(), volatilities.max()
         self.variance = float(volatilities.min() * volatilities.max())
 
     def blocks(self, returns: Floats) -> list[Floats]:
@@ -79,7 +79,13 @@ def _units(first: float, returns: Floats, low: float, high: float, in_units: boo
         variance = first
         for t in range(returns.shape[1]):
             recent = math.sqrt(variance)
-            units[path, t] = unit = recent / min(max(recent, low), high)
+            unit = 1.0
+            # The fourth power phases the full correction in, with no leap at the threshold.
+            if recent > _ABOVE * high:
+                unit = min(recent / high, (recent / (_ABOVE * high)) ** 4)
+            elif recent < _BELOW * low:
+                unit = max(recent / low, (recent / (_BELOW * low)) ** 4)
+            units[path, t] = unit
             value = returns[path, t] * unit if in_units else returns[path, t]
             if value != 0:  # so that a run of zeros cannot collapse the unit
                 variance += _RATE * (value * value - variance)
