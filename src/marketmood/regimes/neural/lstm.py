@@ -1,12 +1,14 @@
 """A small LSTM that reads the pressure on the price, which shows the state far better than its level does."""
 
+from collections.abc import Sequence
+from functools import partial
 from math import exp
 from typing import ClassVar
 
 from marketmood.core.arrays import Floats
 from marketmood.regimes.method import Fit, Method, Parameters, Sample
 from marketmood.regimes.neural.inference import lstm_probabilities
-from marketmood.regimes.neural.lstm_features import Pressure, fit_pressure
+from marketmood.regimes.neural.lstm_features import Pressure
 from marketmood.regimes.neural.options import LstmOptions
 from marketmood.regimes.roles import Role
 
@@ -15,11 +17,16 @@ class Lstm(LstmOptions, Method):
     role: ClassVar[Role] = "supervised"
 
     def fit(self, sample: Sample) -> Fit:
-        # Imported here, so that a saved model runs without PyTorch.
-        from marketmood.regimes.neural.lstm_training import fit_classifier
+        return self.fit_many([sample])[0]
 
-        assert sample.labels is not None
-        return fit_classifier(self, sample, fit_pressure(sample.prices, sample.labels, sample.states))
+    def fit_many(self, samples: Sequence[Sample]) -> list[Fit]:
+        # Imported here, so that a saved model runs without PyTorch.
+        from marketmood.regimes.neural.lstm_training import fit_group, group_size
+        from marketmood.regimes.neural.training import in_groups
+
+        return [
+            fit for group in in_groups(samples, partial(group_size, self)) for fit in fit_group(self, group)
+        ]
 
     def price_range(self, parameters: Parameters) -> tuple[float, float]:
         typical = exp(parameters["anchor"] / 100)

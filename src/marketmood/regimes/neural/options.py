@@ -1,14 +1,17 @@
 """Options of the neural networks."""
 
+from os import PathLike, fspath
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from marketmood.core.settings import Settings
 
+Accelerator = Literal["cpu", "gpu", "cuda", "mps", "auto"]
+
 
 class NetworkOptions(Settings):
-    accelerator: Literal["cpu", "gpu", "cuda", "mps", "auto"] = Field(
+    accelerator: Accelerator = Field(
         "cpu", description="Where Lightning trains. Results are repeatable bit for bit on the CPU only."
     )
     tolerance: float = Field(
@@ -39,3 +42,23 @@ class LstmOptions(NetworkOptions):
     augment: float = Field(
         0.5, ge=0, le=1, description="Share of the streams that are replayed under redrawn states."
     )
+
+
+class PretrainedOptions(Settings):
+    signals: tuple[str, ...] = Field((), description="Further columns to read. The network reads none.")
+    weights: str | None = Field(
+        None,
+        description="A file of weights, or a pretraining experiment's name, in place of the shipped ones.",
+    )
+
+    @field_validator("signals")
+    @classmethod
+    def _prices_only(cls, signals: tuple[str, ...]) -> tuple[str, ...]:
+        if signals:
+            raise ValueError(f"pretrained reads prices alone; use switching to read {', '.join(signals):.60}")
+        return signals
+
+    @field_validator("weights", mode="before")
+    @classmethod
+    def _path_as_text(cls, weights: object) -> object:
+        return fspath(weights) if isinstance(weights, PathLike) else weights

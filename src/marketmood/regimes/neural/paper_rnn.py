@@ -6,7 +6,7 @@ It learns by backpropagation through chunks of `unroll` steps, with the memory m
 """
 
 from collections.abc import Sequence
-from itertools import groupby
+from functools import partial
 from typing import ClassVar
 
 from marketmood.core.arrays import Floats
@@ -26,14 +26,11 @@ class PaperRnn(PaperRnnOptions, Method):
     def fit_many(self, samples: Sequence[Sample]) -> list[Fit]:
         # Imported here, so that a saved model runs without PyTorch.
         from marketmood.regimes.neural.rnn_training import fit_stack, stack_size
+        from marketmood.regimes.neural.training import in_groups
 
-        fits = []
-        for _, group in groupby(samples, lambda sample: (len(sample.prices), sample.states)):
-            alike = list(group)
-            size = stack_size(self, alike[0])
-            for first in range(0, len(alike), size):
-                fits += fit_stack(self, alike[first : first + size])
-        return fits
+        return [
+            fit for stack in in_groups(samples, partial(stack_size, self)) for fit in fit_stack(self, stack)
+        ]
 
     def price_range(self, parameters: Parameters) -> tuple[float, float] | None:
         return edge_range(parameters["edges"])

@@ -5,13 +5,14 @@ from math import prod
 
 import numpy as np
 import torch
+from pytorch_lightning import LightningModule
 
 from marketmood.core.arrays import Ints
 from marketmood.core.numerics import small_products
 from marketmood.regimes.method import Fit, Sample
 from marketmood.regimes.neural.options import PaperRnnOptions
 from marketmood.regimes.neural.rnn_gradients import Array, Backend, Unrolled, Weights
-from marketmood.regimes.neural.training import Learner, check_memory, train
+from marketmood.regimes.neural.training import check_memory, settled, train
 from marketmood.regimes.price_bins import bin_edges, binned
 
 # A stack shares the cost of each call. It pays while the recurrent matrices, which every step reads whole,
@@ -22,15 +23,20 @@ MAX_STACK = 32
 VECTOR = 64  # floats; whole vectors per network keep it out of the optimiser's differently rounded tail loop
 
 
-class Stack(Learner):
+class Stack(LightningModule):
+    """Networks that train side by side. Their gradients are written out, so no loss is returned."""
+
+    losses: torch.Tensor  # (epochs, N): the mean loss per time step
     flat: torch.Tensor  # (N, P): each network's weights, end to end
     symbols: torch.Tensor  # (N, length, streams), as are the labels
     labels: torch.Tensor
 
     def __init__(self, options: PaperRnnOptions, samples: Sequence[Sample]) -> None:
         places = stream_places(len(samples[0].prices), options)
-        super().__init__(options.epochs, -(-len(places) // options.unroll), len(samples))
-        self.options = options
+        super().__init__()
+        self.automatic_optimization = False
+        self.options, self.updates = options, -(-len(places) // options.unroll)
+        self.register_buffer("losses", torch.zeros(options.epochs, len(samples)))
         self.edges = [bin_edges(sample.prices, options.bins) for sample in samples]
         symbols = [binned(sample.prices, edges) for sample, edges in zip(samples, self.edges, strict=True)]
         labels = [np.asarray(sample.labels) for sample in samples]
@@ -65,10 +71,10 @@ class Stack(Learner):
         self.unrolled = Unrolled(backend, self._split(flat), self._split(gradient), steps, streams)
 
     def on_train_end(self) -> None:
-        super().on_train_end()
         del self.unrolled, self.series, self.symbols, self.labels
 
-    def backpropagate(self, epoch: int, update: int) -> torch.Tensor:
+    def training_step(self, step: int) -> None:
+        epoch, update = divmod(step, self.updates)
         if update == 0:
             self.unrolled.forget()
         chunk = slice(update * self.options.unroll, (update + 1) * self.options.unroll)
@@ -76,7 +82,8 @@ class Stack(Learner):
         assert self.flat.grad is not None
         # Over a long unroll an exploding gradient can overflow, and clipping alone would keep its NaN.
         self.flat.grad.nan_to_num_(0).clamp_(-self.options.clip, self.options.clip)
-        return torch.as_tensor(loss / self.symbols.shape[1])
+        self.losses[epoch] += torch.as_tensor(loss / self.symbols.shape[1])
+        self.trainer.optimizers[0].step()
 
     def _split(self, flat: Array) -> Weights:
         ends = np.cumsum([prod(shape) for shape in self.shapes]).tolist()
@@ -108,9 +115,10 @@ def stack_size(options: PaperRnnOptions, sample: Sample) -> int:
 
 def fit_stack(options: PaperRnnOptions, samples: Sequence[Sample]) -> list[Fit]:
     stack = Stack(options, samples)
-    settled = train(stack, options)
+    train(stack, range(options.epochs * stack.updates), options.accelerator)
+    converged = [settled(curve, options.tolerance) for curve in stack.losses.T.tolist()]
     weights = stack.weights()._asdict()
     return [
         Fit({"edges": edges} | {name: all_[n].copy() for name, all_ in weights.items()}, done, options.epochs)
-        for n, (edges, done) in enumerate(zip(stack.edges, settled, strict=True))
+        for n, (edges, done) in enumerate(zip(stack.edges, converged, strict=True))
     ]

@@ -1,83 +1,83 @@
-"""The Lightning loop that trains both networks: quiet, on one thread, and with no trace in the process."""
+"""The Lightning loop that trains every network: quiet, on one thread, and with no trace in the process."""
 
 import logging
 import os
 import signal
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from itertools import groupby
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
 from pytorch_lightning import LightningModule, Trainer
-from pytorch_lightning.accelerators import Accelerator, CUDAAccelerator, MPSAccelerator
+from pytorch_lightning.accelerators import CUDAAccelerator, MPSAccelerator
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 from pytorch_lightning.utilities.seed import isolate_rng
 from threadpoolctl import ThreadpoolController
 
 from marketmood.core.errors import InputError, MachineError
-from marketmood.regimes.neural.options import NetworkOptions
+from marketmood.regimes.method import Sample
+from marketmood.regimes.neural.options import Accelerator
 
-_GPUS: dict[str, list[type[Accelerator]]] = {
-    "cuda": [CUDAAccelerator],
-    "mps": [MPSAccelerator],
-    "gpu": [CUDAAccelerator, MPSAccelerator],
-}
+_GPUS = {"cuda": ["cuda"], "mps": ["mps"], "gpu": ["cuda", "mps"], "auto": ["cuda", "mps"], "cpu": []}
 MAX_TRAINING_BYTES = 1 << 30
 
 
-class Learner(LightningModule):
-    """One or more networks that take `updates` steps in each epoch, all at once."""
-
-    losses: torch.Tensor  # (epochs, networks): the mean loss per time step
-
-    def __init__(self, epochs: int, updates: int, networks: int = 1) -> None:
-        super().__init__()
-        self.automatic_optimization = False
-        self.epochs, self.updates = epochs, updates
-        self.register_buffer("losses", torch.zeros(epochs, networks))
-
-    def backpropagate(self, epoch: int, update: int) -> torch.Tensor:
-        """Set the gradients, and return each network's share of the epoch's mean loss."""
-        raise NotImplementedError
-
-    def on_train_end(self) -> None:
-        # A Trainer refers to itself, so what it holds would wait for the next full garbage collection.
-        self.trainer.optimizers[0].state.clear()
-        self.zero_grad()
-
-    def training_step(self, step: int, *_: Any) -> None:
-        epoch, update = divmod(step, self.updates)
-        self.losses[epoch] += self.backpropagate(epoch, update)
-        self.trainer.optimizers[0].step()
-
-
-def train(learner: Learner, options: NetworkOptions) -> list[bool]:
-    """Run every epoch, and tell for each network whether its loss had settled by the end."""
-    if options.accelerator in _GPUS and not any(gpu.is_available() for gpu in _GPUS[options.accelerator]):
-        raise MachineError(f"accelerator: PyTorch finds no '{options.accelerator}' device here; use 'cpu'")
-    with _contained():
+def train(
+    network: LightningModule, batches: Iterable[Any], accelerator: Accelerator, **settings: Any
+) -> None:
+    """Make one update for each of `batches`. Further `settings` go to Lightning's Trainer."""
+    device = working_device(accelerator)
+    with _contained(device):
         trainer = Trainer(
-            accelerator=options.accelerator,
+            accelerator=device,
             devices=1,
-            max_epochs=1,  # All steps form one Lightning epoch, which saves setting up each of ours.
+            max_epochs=1,  # All updates form one Lightning epoch, which saves setting up each of ours.
             barebones=True,
             plugins=[LightningEnvironment()],
             default_root_dir=os.devnull,  # Under SLURM it would resume any checkpoint that lies here.
+            **settings,
         )
         try:
-            trainer.fit(learner, range(learner.epochs * learner.updates))
+            trainer.fit(network, batches)
         except SIGTERMException:  # Lightning would exit with status 0.
             raise SystemExit(128 + signal.SIGTERM) from None
         except SystemExit:
             if trainer.interrupted:  # Lightning would end a notebook's kernel on Ctrl-C.
                 raise KeyboardInterrupt from None
             raise
-    curves = learner.losses.T.tolist()
-    return [settled(curve, options.tolerance) for curve in curves]
+    # A Trainer refers to itself, so what it holds would wait for the next full garbage collection.
+    trainer.optimizers[0].state.clear()
+    network.zero_grad()
+
+
+def working_device(accelerator: Accelerator) -> str:
+    """Lightning only counts GPUs, so it would also take one that cannot start, as with an old driver."""
+    problem = f"PyTorch finds no '{accelerator}' device here"
+    for device in _GPUS[accelerator]:
+        if (CUDAAccelerator if device == "cuda" else MPSAccelerator).is_available():
+            try:
+                torch.ones(1, device=device).sum().item()
+            except (RuntimeError, AssertionError) as error:
+                problem = f"the '{device}' device cannot start ({str(error).strip():.200})"
+            else:
+                return device
+    if accelerator not in ("cpu", "auto"):
+        raise MachineError(f"accelerator: {problem}; use 'cpu'")
+    return "cpu"
+
+
+def in_groups(samples: Sequence[Sample], size: Callable[[Sample], int]) -> Iterator[list[Sample]]:
+    """Neighbouring samples of one length and number of states, at most `size` at a time."""
+    for _, group in groupby(samples, lambda sample: (len(sample.prices), sample.states)):
+        alike = list(group)
+        most = size(alike[0])
+        yield from (alike[first : first + most] for first in range(0, len(alike), most))
 
 
 def settled(losses: list[float], tolerance: float) -> bool:
@@ -95,10 +95,12 @@ def check_memory(name: str, size: int) -> None:
 
 
 @contextmanager
-def _contained() -> Iterator[None]:
+def _contained(device: str) -> Iterator[None]:
     with ExitStack() as undo:
+        if device != "cuda":  # Lightning and the optimisers start CUDA wherever they find it.
+            undo.enter_context(patch.object(torch.cuda, "is_available", return_value=False))
         # Lightning reseeds the global generators if the caller ever used `seed_everything`.
-        undo.enter_context(isolate_rng(include_cuda=torch.cuda.is_initialized()))
+        undo.enter_context(isolate_rng())
         undo.enter_context(warnings.catch_warnings(action="ignore"))
         for name in ("pytorch_lightning", "lightning_fabric"):
             logger = logging.getLogger(name)
