@@ -7,10 +7,12 @@ import sys
 import numpy as np
 import pytest
 import torch
+from pytorch_lightning import LightningModule
+from pytorch_lightning.accelerators import CUDAAccelerator
 
 import marketmood as mm
-from marketmood.regimes.neural.options import NetworkOptions
-from marketmood.regimes.neural.training import Learner, settled, train
+from marketmood.core.errors import MachineError
+from marketmood.regimes.neural.training import settled, train
 
 PRICES, LABELS = 100 + np.sin(np.arange(200) / 5), np.arange(200) // 20 % 3
 both_networks = pytest.mark.parametrize("name", ["paper_rnn", "lstm"])
@@ -69,6 +71,29 @@ def test_a_missing_accelerator_is_named(name):
         fit(name, accelerator="cuda")
 
 
+@pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has CUDA")
+def test_a_gpu_that_is_counted_but_cannot_start_is_the_machines_fault(monkeypatch):
+    monkeypatch.setattr(CUDAAccelerator, "is_available", lambda: True)
+    with pytest.raises(MachineError, match="'cuda' device cannot start"):
+        fit("lstm", accelerator="gpu")
+    assert fit("lstm", accelerator="auto").diagnostics.iterations == 2
+
+
+@both_networks
+def test_training_on_the_cpu_does_not_start_cuda(name, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_rng_state_all", lambda: pytest.fail("CUDA was started"))
+    assert fit(name).diagnostics.iterations == 2
+
+
+@both_networks
+def test_prices_in_another_unit_are_converted_or_refused(name):
+    model = fit(name)
+    np.testing.assert_allclose(model.filter(10 * PRICES), model.filter(PRICES), atol=1e-4)
+    with pytest.raises(mm.InputError, match="unit"):
+        model.filter(10 * PRICES[::-1])
+
+
 def test_training_that_would_not_fit_in_memory_is_refused():
     with pytest.raises(mm.InputError, match="the limit is 1"):
         fit("lstm", hidden=512, unroll=10_000, streams=1_000)
@@ -78,18 +103,17 @@ def test_training_that_would_not_fit_in_memory_is_refused():
     ("number", "raised"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
 )
 def test_a_signal_stops_training_as_a_failure(number, raised):
-    class Interrupted(Learner):
+    class Interrupted(LightningModule):
         def configure_optimizers(self):
             return torch.optim.SGD([torch.zeros(1)])
 
-        def backpropagate(self, epoch, update):
+        def training_step(self, batch):
             if number == signal.SIGINT:  # A job in the background ignores the signal itself.
                 raise KeyboardInterrupt
             signal.raise_signal(number)
-            return torch.zeros(1)
 
     with pytest.raises(raised) as caught:
-        train(Interrupted(3, 1), NetworkOptions())
+        train(Interrupted(), range(3), "cpu")
     assert getattr(caught.value, "code", 1)
 
 
@@ -105,8 +129,9 @@ def test_saved_networks_run_without_pytorch(tmp_path):
         fit(name).save(tmp_path / name)
     script = (
         "import sys, marketmood as mm\n"
-        "shapes = [mm.load(name).filter([1, 2]).shape for name in ('paper_rnn', 'lstm')]\n"
+        "shapes = [mm.load(name).filter([100, 101]).shape for name in ('paper_rnn', 'lstm')]\n"
+        "shapes.append(mm.fit(range(50, 80), 'pretrained').smooth([100, 101]).shape)\n"
         "print(shapes, 'torch' in sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert output == "[(2, 3), (2, 3)] False\n"
+    assert output == "[(2, 3), (2, 3), (2, 3)] False\n"

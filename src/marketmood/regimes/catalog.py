@@ -7,7 +7,7 @@ from marketmood.core.errors import InputError, suggest
 from marketmood.core.registry import Listing, Registry
 from marketmood.core.settings import Settings
 from marketmood.regimes.hmm.options import GaussianHmmOptions, PaperHmmOptions
-from marketmood.regimes.neural.options import LstmOptions, PaperRnnOptions
+from marketmood.regimes.neural.options import LstmOptions, PaperRnnOptions, PretrainedOptions
 from marketmood.regimes.roles import ROLES, Role
 from marketmood.regimes.switching.options import OracleOptions, SwitchingOptions
 
@@ -31,6 +31,9 @@ METHODS = Registry(
     _describe,
     {
         "switching": MethodListing(f"{_HOME}.switching.method:Switching", SwitchingOptions, family="hmm"),
+        "pretrained": MethodListing(
+            f"{_HOME}.neural.pretrained.method:Pretrained", PretrainedOptions, family="neural"
+        ),
         "paper_hmm": MethodListing(f"{_HOME}.hmm.paper_hmm:PaperHmm", PaperHmmOptions, family="hmm"),
         "gaussian_hmm": MethodListing(
             f"{_HOME}.hmm.gaussian_hmm:GaussianHmm", GaussianHmmOptions, family="hmm"

@@ -37,27 +37,56 @@ def lstm_probabilities(features: Singles, gates: Singles, head: Singles, bias: S
     width, hidden = features.shape[1], head.shape[1]
     probabilities = np.empty((len(features), len(bias)))
     inputs, cell = np.zeros(width + hidden, _single), np.zeros(hidden, _single)
-    total, output = np.zeros(4 * hidden, _single), inputs[width:]
-    half = _single(0.5)
-    # sigmoid(z) = (1 + tanh(z / 2)) / 2 lets one loop serve all four gates.
-    gain = np.zeros(4 * hidden, _single)
-    for j in range(4 * hidden):
-        gain[j] = 1 if 2 * hidden <= j < 3 * hidden else half
-    admit, keep, new, show = total[:hidden], total[hidden:], total[2 * hidden :], total[3 * hidden :]
+    total, output, gain = np.zeros(4 * hidden, _single), inputs[width:], _gains(hidden)
     for t in range(len(features)):
         for j in range(width):
             inputs[j] = features[t, j]
         for j in range(4 * hidden):
             total[j] = gates[width + hidden, j]
         _add_product(inputs, gates, total)
-        for j in range(4 * hidden):
-            total[j] = gain[j] * tanh(gain[j] * total[j]) + (_single(1) - gain[j])
-        for j in range(hidden):
-            cell[j] = keep[j] * cell[j] + admit[j] * new[j]
-        for j in range(hidden):
-            output[j] = show[j] * tanh(cell[j])
+        _lstm_step(total, gain, cell, output)
         _softmax(output, head, bias, probabilities[t])
     return probabilities
+
+
+@kernel(fastmath={"contract"})
+def lstm_outputs(drive: Singles, recurrent: Singles, memory: Singles, backward: bool) -> Singles:
+    """(N, T, H), given the (N, T, 4H) part of the gates that the inputs drive, which is overwritten.
+
+    `memory` is (N, 2, H): each sequence's output and cell. It is updated, so that a later call can carry on.
+    """
+    sequences, steps, hidden = len(drive), drive.shape[1], len(recurrent)
+    outputs, gain = np.empty((sequences, steps, hidden), _single), _gains(hidden)
+    for step in range(steps):
+        t = steps - 1 - step if backward else step
+        for n in range(sequences):
+            total, output = drive[n, t], memory[n, 0]
+            _add_product(output, recurrent, total)
+            _lstm_step(total, gain, memory[n, 1], output)
+            for j in range(hidden):
+                outputs[n, t, j] = output[j]
+    return outputs
+
+
+@kernel()
+def _gains(hidden: int) -> Singles:
+    """sigmoid(z) = (1 + tanh(z / 2)) / 2 lets one loop serve all four gates."""
+    gain = np.zeros(4 * hidden, _single)
+    for j in range(4 * hidden):
+        gain[j] = 1 if 2 * hidden <= j < 3 * hidden else 0.5
+    return gain
+
+
+@kernel(fastmath={"contract"}, inline="always")
+def _lstm_step(total: Singles, gain: Singles, cell: Singles, output: Singles) -> None:
+    hidden = len(cell)
+    admit, keep, new, show = total[:hidden], total[hidden:], total[2 * hidden :], total[3 * hidden :]
+    for j in range(4 * hidden):
+        total[j] = gain[j] * tanh(gain[j] * total[j]) + (_single(1) - gain[j])
+    for j in range(hidden):
+        cell[j] = keep[j] * cell[j] + admit[j] * new[j]
+    for j in range(hidden):
+        output[j] = show[j] * tanh(cell[j])
 
 
 @kernel(fastmath={"contract"})

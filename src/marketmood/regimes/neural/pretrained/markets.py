@@ -1,0 +1,49 @@
+"""Simulating the markets that the network trains on, a shard at a time."""
+
+from collections.abc import Iterable, Mapping
+from random import Random
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from marketmood.core.archive import Contents
+from marketmood.core.limits import MIN_PRICES
+from marketmood.core.seeds import stream
+from marketmood.market.run import MarketFailure
+from marketmood.market.simulation import simulate_replicate
+from marketmood.market.truth import StateSpace
+from marketmood.regimes.neural.pretrained.prior import draw_scenario
+
+
+class Labelled(NamedTuple):
+    log_prices: np.ndarray  # (T,) in single precision, measured from the first
+    labels: np.ndarray  # (T,) the true states
+    states: int
+
+
+def simulate_markets(prior: Mapping[str, Any], seed: int, replicates: Iterable[int]) -> Contents:
+    """A market for each replicate, but for those that fail, never trade, or are too short to fit."""
+    # Markets get seeds of their own, so that no experiment can be tested on a run that was trained on.
+    own_seed = int(stream(seed, "pretraining").integers(1 << 62))
+    kept = []
+    for replicate in replicates:
+        scenario = draw_scenario(prior, Random(f"{own_seed} {replicate}"))
+        try:
+            run = simulate_replicate(StateSpace.of(scenario), own_seed, replicate)
+        except MarketFailure:
+            continue
+        if len(run.prices) >= MIN_PRICES and np.ptp(run.prices) > 0:
+            log_prices = np.log(run.prices / run.prices[0])
+            kept.append(Labelled(log_prices.astype(np.float32), run.states.astype(np.int8), scenario.states))
+    return {
+        "log_prices.npy": np.concatenate([np.zeros(0, np.float32), *(one.log_prices for one in kept)]),
+        "labels.npy": np.concatenate([np.zeros(0, np.int8), *(one.labels for one in kept)]),
+        "lengths.npy": np.array([len(one.labels) for one in kept], np.int64),
+        "states.npy": np.array([one.states for one in kept], np.int64),
+    }
+
+
+def markets_in(shard: Mapping[str, Any]) -> list[Labelled]:
+    ends = shard["lengths.npy"].cumsum()
+    log_prices, labels = (np.split(shard[name], ends) for name in ("log_prices.npy", "labels.npy"))
+    return list(map(Labelled, log_prices, labels, shard["states.npy"].tolist()))

@@ -1,0 +1,70 @@
+"""Training the pretrained network on shards of simulated markets."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from pytorch_lightning import Callback, LightningModule, Trainer
+from torch.utils.data import DataLoader
+
+from marketmood.core.archive import Contents
+from marketmood.core.errors import InputError
+from marketmood.core.seeds import stream
+from marketmood.regimes.model_file import pack
+from marketmood.regimes.neural.pretrained.batches import Batches
+from marketmood.regimes.neural.pretrained.markets import Labelled, markets_in
+from marketmood.regimes.neural.pretrained.network import Network
+from marketmood.regimes.neural.pretrained.novelty import fit_novelty
+from marketmood.regimes.neural.pretrained.options import Pretraining, Training
+from marketmood.regimes.neural.training import train
+
+REPORTS = 20
+FEWEST_MARKETS = 10
+
+
+def pretrain(shards: Iterable[Mapping[str, Any]], options: Pretraining, seed: int) -> Contents:
+    """The members of a weights file, from shards that `simulate_markets` made."""
+    markets = [market for shard in shards for market in markets_in(shard)]
+    if len(markets) < FEWEST_MARKETS:
+        raise InputError(
+            f"prior: only {len(markets)} of {options.markets} markets traded and were long enough to train on"
+        )
+    return weights_file(trained_network(markets, options.training, seed), markets, options, seed)
+
+
+class Progress(Callback):
+    """Prints the mean loss a few times, for the job's log."""
+
+    def __init__(self, updates: int) -> None:
+        self.updates = updates
+        self.losses: list[torch.Tensor] = []
+
+    def on_train_batch_end(self, trainer: Trainer, network: LightningModule, outputs: Any, *_: Any) -> None:
+        self.losses.append(outputs["loss"])
+        if len(self.losses) * REPORTS >= self.updates:
+            loss = torch.stack(self.losses).mean()
+            print(f"update {trainer.global_step:,} of {self.updates:,}: loss {loss:.4f}", flush=True)
+            self.losses.clear()
+
+
+def trained_network(markets: Sequence[Labelled], options: Training, seed: int) -> Network:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(stream(seed, "first weights").integers(1 << 62)))
+        network = Network(options).float()
+    batches = DataLoader(Batches(markets, options, seed), batch_size=None)
+    train(network, batches, options.accelerator, gradient_clip_val=1.0, callbacks=[Progress(options.updates)])
+    return network
+
+
+def weights_file(network: Network, markets: Sequence[Labelled], options: Pretraining, seed: int) -> Contents:
+    """Half precision halves the file, and changes no probability by more than about 0.001."""
+    weights = {
+        name: one.cpu().numpy().T.astype(np.float16, "C") for name, one in network.state_dict().items()
+    }
+    if not all(np.isfinite(one).all() for one in weights.values()):
+        raise InputError("training.learning_rate: the weights diverged; lower it")
+    states = np.unique([market.states for market in markets])
+    novelty = fit_novelty([market.log_prices for market in markets])
+    header = {"method": "pretrained", "pretraining": options.model_dump(mode="json"), "seed": seed}
+    return pack(header, {**weights, **novelty._asdict(), "trained_states": states}, "")
