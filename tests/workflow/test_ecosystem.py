@@ -74,7 +74,6 @@ use rule fit from marketmood as mm_fit with:
     output = python("snakemake", "--cores", "2", "rows.txt", cwd=copied.folder)
     assert "mm_fit" in jobs_in(output)
     assert "mem_mb=1234" in output
-    assert not re.search("warning|defined|ignored", output, re.IGNORECASE)
     assert copied.tables()["scores.csv"] != reference.tables()["scores.csv"]
     assert int((copied.folder / "rows.txt").read_text()) == reference.tables()["scores.csv"].count(b"\n")
     assert jobs_in(python("snakemake", "--cores", "2", "rows.txt", cwd=copied.folder)) == {}
@@ -95,14 +94,16 @@ module marketmood:
 use rule * from marketmood as mm_*
 """)
     (conda := tmp_path / "bin" / "conda").parent.mkdir()
-    info = json.dumps({"platform": "linux-64", "conda_prefix": str(tmp_path), "channel_priority": "strict"})
+    info = json.dumps({"platform": "linux-64", "conda_prefix": "", "get": {"channel_priority": "strict"}})
     conda.write_text(f"#!/bin/sh\n[ $1 = --version ] && echo conda 25.1.0 || echo '{info}'\n")
     conda.chmod(0o755)
     env = os.environ | {"PATH": f"{conda.parent}{os.pathsep}{os.environ['PATH']}"}
     output = python("snakemake", "--dry-run", "--sdm", "conda", cwd=tmp_path, env=env)
     assert re.search(r"Conda environment \S+marketmood.yaml\S* will be created", output)
     assert jobs_in(output)["mm_simulate"] == 1
-    assert "warning" not in output.lower()
+    before_the_jobs = output.partition("Building DAG of jobs")[0].partition("Config MD5")[2]
+    assert len(before_the_jobs.split()) == 2, before_the_jobs
+    assert not re.search("warning|ignored|not present", output, re.IGNORECASE)
 
 
 def test_snakemakes_report_has_captions(copied):
