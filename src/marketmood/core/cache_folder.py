@@ -1,4 +1,4 @@
-"""Where compiled code is kept. It is run as it is found, so no other user may be able to change it."""
+"""Where compiled code and parsed sources are kept. They are trusted, so no other user may change them."""
 
 import os
 import stat

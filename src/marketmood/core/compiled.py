@@ -107,7 +107,8 @@ def _file_name(key: tuple[Any, ...]) -> str:
 def _folder_name(source: str) -> str:
     settings: Any = numba.config
     tools = sys.version, numba.__version__, llvmlite.__version__, np.__version__, settings.BOUNDSCHECK
-    return f"{Path(source).stem}-{_short_hash(repr(tools) + digest(dependencies(Path(source).resolve())))}"
+    sources = digest(dependencies(Path(source).resolve(), catalogs=False))
+    return f"{Path(source).stem}-{_short_hash(repr(tools) + sources)}"
 
 
 def _short_hash(text: str) -> str:

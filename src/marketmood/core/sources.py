@@ -2,13 +2,18 @@
 
 import ast
 import hashlib
+import json
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from marketmood.core.cache_folder import cache_folder
 from marketmood.core.files import file_digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
+_PARSER = f"{sys.version} {file_digest(Path(__file__))}".encode()
 
 
 def module_file(name: str, root: Path = PACKAGE.parent) -> Path | None:
@@ -16,7 +21,6 @@ def module_file(name: str, root: Path = PACKAGE.parent) -> Path | None:
     return next((path for path in (base.with_suffix(".py"), base / "__init__.py") if path.is_file()), None)
 
 
-@cache
 def syntax_tree(source: bytes) -> ast.Module:
     """The code without its docstrings. A file that does not parse counts as one string."""
     try:
@@ -41,16 +45,38 @@ def _statements(tree: ast.AST) -> Iterator[ast.AST]:
 
 
 @cache
-def imported_names(file: Path) -> frozenset[str]:
-    """Every dotted name that the file may import, wherever the statement stands."""
+def _summary(source: bytes) -> tuple[frozenset[str], str]:
+    """A file's imports and code digest. They are kept, since parsing the package takes most of a second."""
+    name = hashlib.sha256(_PARSER + source).hexdigest()
+    kept = (folder := _summaries()) and folder / name
+    with suppress(OSError, ValueError, TypeError):
+        imports, code = json.loads(kept.read_bytes() if kept else "")
+        return frozenset(imports), code
+
     names: set[str] = set()
-    for node in _statements(syntax_tree(file.read_bytes())):
+    for node in _statements(tree := syntax_tree(source)):
         if isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             prefix = [node.module] if node.module else []
             names.update(prefix, (".".join([*prefix, alias.name]) for alias in node.names))
-    return frozenset(names)
+    code = hashlib.sha256(ast.dump(tree).encode()).hexdigest()
+    if kept:
+        with suppress(OSError):
+            kept.parent.mkdir(exist_ok=True)
+            kept.write_text(json.dumps([sorted(names), code]))  # A file that is cut short is no JSON.
+    return frozenset(names), code
+
+
+@cache
+def _summaries() -> Path | None:
+    return (root := cache_folder()) and root / "sources"
+
+
+@cache
+def imported_names(file: Path) -> frozenset[str]:
+    """Every dotted name that the file may import, wherever the statement stands."""
+    return _summary(file.read_bytes())[0]
 
 
 @cache
@@ -84,7 +110,7 @@ def dependencies(file: Path, catalogs: bool = True) -> frozenset[Path]:
 
 def code_digest(file: Path) -> str:
     """A hash of what the file does, which its comments, docstrings and layout do not change."""
-    return hashlib.sha256(ast.dump(syntax_tree(file.read_bytes())).encode()).hexdigest()
+    return _summary(file.read_bytes())[1]
 
 
 def digest(files: Iterable[Path]) -> str:
