@@ -6,8 +6,10 @@ if TYPE_CHECKING:
     from marketmood.core.errors import InputError
     from marketmood.core.observations import Observations
     from marketmood.core.predictive import Predictive
+    from marketmood.market.agents.agent import Agent
     from marketmood.market.equilibrium import equilibrium_price
     from marketmood.market.presets import preset
+    from marketmood.market.replay import replay
     from marketmood.market.simulation import simulate
     from marketmood.prices.data_errors.screening import DataErrorWarning
     from marketmood.prices.reading import read_bars, read_prices
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 # Public names are imported on first use, which keeps `import marketmood` instant.
 _HOMES = {
+    "Agent": "market.agents.agent",
     "DataErrorWarning": "prices.data_errors.screening",
     "Fit": "regimes.method",
     "Forecaster": "returns.forecaster",
@@ -40,11 +43,13 @@ _HOMES = {
     "read_bars": "prices.reading",
     "open_results": "study.results",
     "read_prices": "prices.reading",
+    "replay": "market.replay",
     "simulate": "market.simulation",
     "simulate_herding": "returns.herding.simulation",
 }
 
 __all__ = [
+    "Agent",
     "DataErrorWarning",
     "Fit",
     "Forecaster",
@@ -64,6 +69,7 @@ __all__ = [
     "preset",
     "read_bars",
     "read_prices",
+    "replay",
     "simulate",
     "simulate_herding",
 ]

@@ -38,6 +38,7 @@ markets = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.filterwarnings("ignore:the market froze")
 @given(markets, st.integers(0, 1000))
 def test_cash_and_shares_are_conserved_and_never_negative(market, seed):
     run = mm.simulate(market, seed=seed)
@@ -130,7 +131,8 @@ def test_a_run_depends_on_its_seed_and_replicate_alone():
 
 
 def test_nobody_trading_leaves_the_price_unchanged():
-    run = mm.simulate({"steps": 20, "participation": 0})
+    with pytest.warns(RuntimeWarning, match="the market froze"):
+        run = mm.simulate({"steps": 20, "participation": 0})
     assert set(run.prices) == {100}
     assert not run.volume.any()
 

@@ -4,13 +4,16 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from itertools import accumulate, pairwise
 from math import prod
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_serializer, model_validator
 
-from marketmood.core.errors import InputError
+from marketmood.core.errors import InputError, suggest
 from marketmood.core.limits import MAX_AGENTS, MAX_GROUPS, MAX_STATES, MAX_STEPS
+from marketmood.core.registry import Choice
 from marketmood.core.settings import KeyProblem, Settings
+from marketmood.market.agents.catalog import AGENTS, listing_of
+from marketmood.market.mood_options import Banded, FilePath, Herding
 from marketmood.market.presets import preset
 from marketmood.market.process_options import (
     Chain,
@@ -29,21 +32,78 @@ QUANTITIES = get_args(Quantity)
 
 # Keeps the sum of all bids inside a 64-bit integer.
 MAX_TOTAL_SHARES = 10**11
+# Cash may grow by e to this power over a run.
+MAX_GROWTH = 100
+TICKS_TO_START_PRICE = 10_000
 
 
 class Group(Settings):
-    share: float = Field(gt=0, le=1, description="Fraction of the agents.")
+    share: float | None = Field(None, gt=0, le=1, description="Fraction of the agents; if omitted, the rest.")
     sentiment: Sentiment | None = Field(None, description="The group's own process, if not the common one.")
     volatility: Volatility | None = Field(None, description="The group's own process, if not the common one.")
     participation: Participation | None = Field(
         None, description="The group's own process, if not the common one."
     )
+    agent: Annotated[Any, PlainValidator(lambda choice: choice)] = Field(
+        exclude=True,
+        description="A `Choice`, from the keys kind, or file and class, and the agent's options.",
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _other_keys_are_the_agents(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        keys = ["share", *QUANTITIES]
+        rest = {key: value for key, value in given.items() if key not in keys}
+        return {key: given[key] for key in keys if key in given} | {"agent": _choose_agent(rest, keys)}
+
+    @model_validator(mode="after")
+    def _own_processes_matter(self) -> Self:
+        for quantity in QUANTITIES:
+            if getattr(self, quantity) is not None and not self.follows(quantity):
+                raise KeyProblem(
+                    quantity, f"changes nothing, since this group's agents do not read their {quantity}"
+                )
+        return self
+
+    @model_serializer(mode="wrap")
+    def _as_in_a_config(self, plain: Any) -> dict[str, Any]:
+        return plain(self) | {"kind" if key == "use" else key: one for key, one in self.agent.dump().items()}
+
+    def follows(self, quantity: str) -> bool:
+        return quantity in self.agent.listing.follows
+
+
+def _choose_agent(given: dict[str, Any], group_keys: list[str]) -> Choice:
+    if "kind" in given and given.keys() & {"file", "class"}:
+        raise KeyProblem("kind", "names a built-in agent, so it cannot stand beside 'file' or 'class'")
+    if "file" in given or isinstance(given.get("class"), str):
+        return AGENTS.choose("", given)
+    origin = "class" if "class" in given else "kind"
+    try:
+        use, listing = listing_of(given.pop(origin, "sentiment"))
+    except InputError as error:
+        raise KeyProblem(origin, str(error)) from None
+    known = [*group_keys, "kind", "file", "class", *listing.options.model_fields]
+    for key in given:
+        if key not in known:
+            raise KeyProblem(str(key), f"unknown key; {suggest(str(key), known)}")
+    return Choice(use, listing, listing.options.parse(given))
+
+
+class Value(Settings):
+    sd: float = Field(0.005, ge=0, le=1, description="The sd of a step's change in the log value.")
+    reversion: float = Field(
+        0.001, ge=0, le=1, description="The part of its gap to the trend closed each step."
+    )
 
 
 class Market(Settings):
+    mechanism: Literal["auction", "book"] = Field("auction", description="How orders meet.")
     agents: int = Field(1000, ge=2, le=MAX_AGENTS, description="Number of agents.")
-    steps: int = Field(1000, ge=1, le=MAX_STEPS, description="Number of auctions, and so of prices.")
-    start_price: float = Field(100.0, ge=1e-9, le=1e12, description="The price before the first auction.")
+    steps: int = Field(1000, ge=1, le=MAX_STEPS, description="Number of steps, and so of prices.")
+    start_price: float = Field(100.0, ge=1e-9, le=1e12, description="The price before the first step.")
     shares: int = Field(1000, ge=1, description="Shares that each agent starts with.")
     cash: Gaussian = Field(Gaussian(mean=1e5, sd=1e3), description="Cash that each agent starts with.")
     volatility: Volatility = Field(
@@ -51,7 +111,16 @@ class Market(Settings):
     )
     participation: Participation = Field(0.1, description="Chance that an agent places an order in a step.")
     groups: tuple[Group, ...] = Field(
-        (Group(share=1),), min_length=1, max_length=MAX_GROUPS, description="How the agents are divided."
+        (Group.parse({"share": 1}),),
+        min_length=1,
+        max_length=MAX_GROUPS,
+        description="How the agents are divided.",
+    )
+    growth: float = Field(0.0, ge=0, le=1, description="The log growth of everyone's cash in a step.")
+    value: Value = Field(Value(), description="The fundamental value that fundamentalists estimate.")
+    tick: float | None = Field(None, gt=0, description="The book's step between prices.")
+    lifetime: int = Field(
+        2, ge=1, le=MAX_STEPS, description="Steps that an order rests in the book, at most."
     )
 
     @field_validator("cash", "volatility", mode="before")
@@ -69,16 +138,34 @@ class Market(Settings):
             raise KeyProblem("cash", "should have a mean above 0, and a mean and sd of at most 1e15")
         if self.agents * self.shares > MAX_TOTAL_SHARES:
             raise KeyProblem("shares", f"times agents is past the limit of {MAX_TOTAL_SHARES:,}")
-        total = sum(group.share for group in self.groups)
-        if abs(total - 1) > 1e-6:
+        given = [group.share for group in self.groups if group.share]
+        total, omitted = sum(given), len(self.groups) - len(given)
+        if omitted > 1:
+            raise KeyProblem("groups", "only one group can omit its share, and it takes the rest")
+        if total > 1 + 1e-6 or (total < 1 - 1e-6 and not omitted):
             raise KeyProblem("groups", f"the shares sum to {total:.7g}, not 1")
-        if min(self.group_sizes) == 0:
+        if min(self.group_sizes) <= 0:
             raise KeyProblem("groups", f"with {self.agents} agents, one group would be empty")
+        if self.growth * self.steps > MAX_GROWTH:
+            raise KeyProblem("growth", f"is per step; times the steps it is past the limit of {MAX_GROWTH}")
+        if not 1e-12 <= self.tick_size / self.start_price <= 1:
+            raise KeyProblem("tick", "should be from a trillionth of the start price up to the start price")
         return self
 
     @property
+    def tick_size(self) -> float:
+        return self.tick or self.start_price / TICKS_TO_START_PRICE
+
+    def followers(self, quantity: str) -> list[int]:
+        """The size of each group whose agents read a quantity, and 0 for the others."""
+        return [
+            size * group.follows(quantity) for size, group in zip(self.group_sizes, self.groups, strict=True)
+        ]
+
+    @property
     def group_sizes(self) -> list[int]:
-        ends = [round(self.agents * share) for share in accumulate(group.share for group in self.groups)]
+        rest = 1 - sum(group.share or 0 for group in self.groups)
+        ends = [round(self.agents * end) for end in accumulate(group.share or rest for group in self.groups)]
         return [end - start for start, end in pairwise([0, *ends[:-1], self.agents])]
 
 
@@ -113,7 +200,29 @@ class Scenario(Settings):
             raise KeyProblem(key, f"has {self.states} states over all groups; the limit is {MAX_STATES}")
         if not self.observed_steps:
             raise KeyProblem("observe.every", f"is more than the market's {self.market.steps} steps")
+        if len(self.pushed_herds) > 1:
+            raise KeyProblem("sentiment", "only one herd can have feedback; let the groups share it")
+        for process in (one for quantity in QUANTITIES for one in self.drivers(quantity)[0]):
+            if isinstance(process, FilePath) and len(process.path) > self.market.steps:
+                raise KeyProblem(
+                    "market.steps", f"should be at least the {len(process.path)} values in {process.file}"
+                )
         return self
+
+    @property
+    def pushed_herds(self) -> dict[int, Herding]:
+        """The herds that follow returns, by their place among the sentiment's drivers."""
+        processes = enumerate(self.drivers("sentiment")[0])
+        return {i: process for i, process in processes if isinstance(process, Herding) and process.feedback}
+
+    @property
+    def is_the_papers(self) -> bool:
+        """Whether the market is the sentiment paper's, whatever its processes."""
+        market = self.market
+        plain = all(
+            group.agent.use == "sentiment" and not group.agent.options.fear for group in market.groups
+        )
+        return plain and market.mechanism == "auction" and not market.growth and not self.pushed_herds
 
     @property
     def observed_steps(self) -> int:
@@ -122,7 +231,7 @@ class Scenario(Settings):
     def drivers(self, quantity: str) -> tuple[list[Process], list[int]]:
         """The separate processes behind a quantity, and which of them each group follows."""
         common = self.sentiment if quantity == "sentiment" else getattr(self.market, quantity)
-        own = [getattr(group, quantity) for group in self.market.groups]
+        own = [getattr(group, quantity) if group.follows(quantity) else 0.0 for group in self.market.groups]
         processes = [common] if None in own else []
         followed = []
         for process in own:
@@ -144,12 +253,15 @@ class Scenario(Settings):
 
     @property
     def states(self) -> int:
-        """Combinations of the values of the recovered quantity's chains and piecewise processes."""
-        chains = [process for process in self.drivers(self.recover)[0] if isinstance(process, Chain)]
-        return len(set(self.phases().values())) * prod(len(chain.levels) for chain in chains)
+        """Combinations of the values of the recovered quantity's chains, bands and piecewise processes."""
+        chains = [process for process in self.drivers(self.recover)[0] if isinstance(process, Chain | Banded)]
+        return len(set(self.phases().values())) * prod(len(chain.values) for chain in chains)
 
     @property
     def has_matrix(self) -> bool:
+        for process in self.drivers(self.recover)[0]:
+            if isinstance(process, Banded) or (isinstance(process, Chain) and process.shape != 1):
+                return False
         return self.states > 1 and len(set(self.phases().values())) == 1
 
 
@@ -160,7 +272,10 @@ def _overridden(base: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, 
         old = base.get(key)
         if isinstance(old, Mapping) and isinstance(value, Mapping | None):
             value = value or {}
-            if key not in QUANTITIES or value.keys() <= kind_of(old).model_fields.keys():
+            if key not in QUANTITIES or (
+                value.keys() <= kind_of(old).model_fields.keys()
+                and value.get("kind") in (None, old.get("kind"))
+            ):
                 value = _overridden(old, value)
         merged[key] = value
     return merged

@@ -6,8 +6,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from marketmood.core.errors import suggest
 from marketmood.core.limits import MAX_STATES
 from marketmood.core.settings import KeyProblem, Settings
+from marketmood.market.mood_options import FilePath, Flocking, Herding, Mood
+
+_CROWDS: dict[str, type[Mood]] = {"herding": Herding, "flocking": Flocking}
 
 
 class Gaussian(Settings):
@@ -36,6 +40,7 @@ class Chain(Settings):
         (1.0, 0.0, -1.0), min_length=1, max_length=MAX_STATES, description="The value in each state."
     )
     strength: float = Field(1.0, gt=0, description="Multiplies every level.")
+    shape: float = Field(1.0, ge=0.01, le=1e6, description="Above 1, stays are more regular than geometric.")
 
     @field_validator("levels")
     @classmethod
@@ -100,6 +105,12 @@ def _kind_from_keys(given: Any) -> Any:
 
 
 def kind_of(given: Mapping[str, Any]) -> type[Settings]:
+    if "kind" in given:
+        if (name := str(given["kind"])) not in _CROWDS:
+            raise KeyProblem("kind", f"there is no process '{name:.60}'; {suggest(name, _CROWDS)}")
+        return _CROWDS[name]
+    if "file" in given:
+        return FilePath
     for keys, kind in (({"mean", "sd"}, Gaussian), ({"values", "at"}, Piecewise), ({"matrix"}, GivenChain)):
         if keys & given.keys():
             return kind
@@ -113,21 +124,29 @@ def _number(given: Any) -> float:
         raise ValueError(f"should be a number or the keys of a process, not {given!r:.60}") from None
 
 
-Process = float | Gaussian | Piecewise | RandomChain | GivenChain
+Process = float | Gaussian | Piecewise | RandomChain | GivenChain | Herding | Flocking | FilePath
 
 
 def _within(low: float, high: float) -> BeforeValidator:
     def check(given: Any) -> Process:
         process = _kind_from_keys(given)
+        values: tuple[float, ...]
         if isinstance(process, float):
             key, values = "", (process,)
         elif isinstance(process, Gaussian):
             key, values = "mean", (process.mean,)
+        elif isinstance(process, FilePath):
+            key, values = "file", (process.strength * min(process.path), process.strength * max(process.path))
+        elif isinstance(process, Mood):
+            if low >= 0:
+                raise KeyProblem("kind", "can only drive a sentiment")
+            return process
         else:
             key, values = "values" if isinstance(process, Piecewise) else "levels", process.values
         for value in values:
             if not low <= value <= high:
-                raise KeyProblem(key, f"should be from {low:g} to {high:g}, not {value:g}")
+                hint = "; scale the values with standardise and strength" * (key == "file")
+                raise KeyProblem(key, f"should be from {low:g} to {high:g}, not {value:g}{hint}")
         return process
 
     return BeforeValidator(check)

@@ -15,10 +15,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class MarketFailure(InputError):
-    """A market that froze or exploded. A sweep counts it as a failed replicate."""
-
-
 @dataclass(frozen=True, repr=False)
 class Record:
     """What is observed of a run, and the truth that methods are scored against. Shards store this much."""
@@ -63,15 +59,30 @@ class Run(Record):
     volatility: Floats  # (T, groups)
     participation: Floats  # (T, groups)
     group_sizes: Ints  # (groups,)
+    sentiment_followers: Ints  # (groups,) the size of each group whose agents read their sentiment, else 0
+    cash_per_share: Floats  # (T,)
     cash: Floats  # (agents,) at the end
     shares: Ints  # (agents,) at the end
+    # The paper's market has none of these.
+    value: Floats | None = None  # (T,) the fundamental value
+    orders: int | None = None  # how many were placed
+    trades: np.ndarray | None = None  # if the tape was asked for
+
+    @property
+    def tape(self) -> "pd.DataFrame":
+        """A row for each trade. `step` counts unobserved steps too, and `side` is the incoming order's."""
+        import pandas as pd
+
+        if self.trades is None:
+            raise InputError("this run kept no tape; simulate it on the book with tape=True")
+        return pd.DataFrame(self.trades).rename(columns={"time": "step"})
 
     @property
     def equilibrium(self) -> Floats:
-        """(T,) the price at which each step's cash flows would balance; NaN where nobody trades."""
-        weights = self.participation * self.group_sizes
+        """(T,) the price at which sentiment traders' cash flows would balance; NaN where none trades."""
+        weights = self.participation * self.sentiment_followers
         with np.errstate(invalid="ignore"):
-            return equilibrium_price(self.sentiment, weights, self.cash.sum() / self.shares.sum())
+            return self.cash_per_share * equilibrium_price(self.sentiment, weights, 1.0)
 
     def __repr__(self) -> str:
         return f"Run(steps={len(self.prices):,}, agents={len(self.cash):,}, states={len(self.levels)})"

@@ -8,8 +8,9 @@ import numpy as np
 
 from marketmood.core.archive import Contents
 from marketmood.core.arrays import Floats
+from marketmood.market.failures import MarketFailure
 from marketmood.market.options import Scenario
-from marketmood.market.run import MarketFailure, Record
+from marketmood.market.run import Record
 from marketmood.market.simulation import simulate_replicate
 from marketmood.market.truth import StateSpace
 

@@ -1,59 +1,82 @@
-"""The agents: who places which order, and what the auction does to their holdings."""
+"""Running a market's agents through its steps."""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from marketmood.core.arrays import Floats, Ints
-from marketmood.core.compiled import kernel
-from marketmood.market.auction import clear
+from marketmood.market import exchange
+from marketmood.market.agents.compiling import act_address, packed_options
+from marketmood.market.agents.mistakes import turn_error
+from marketmood.market.agents.records import dtype_of
+from marketmood.market.agents.views import MAX_ORDERS, NOTES, MarketView, Trader
+from marketmood.market.book import new_book, with_room
+from marketmood.market.exchange import Crowd, Paths, Sealed
+from marketmood.market.herd import Herd
+from marketmood.market.options import Market
 
 
-@kernel()
-def trade(
+@dataclass(frozen=True)
+class Trading:
+    bars: np.ndarray  # (T,) of `exchange.BAR`
+    orders: int
+    tape: np.ndarray  # of `book.TRADE`
+
+
+def run_exchange(
+    market: Market,
+    paths: Paths,
     cash: Floats,
     shares: Ints,
-    group_ends: Ints,
-    buy_chance: Floats,
-    volatility: Floats,
-    participation: Floats,
-    price: float,
     rng: np.random.Generator,
-) -> tuple[Floats, Ints, Ints]:
-    """Prices, volumes and flows for (T, groups) paths. `cash` and `shares` are updated in place."""
-    steps, agents = len(buy_chance), len(cash)
-    prices, volumes = np.empty(steps), np.empty(steps, np.int64)
-    flows = np.empty(steps, np.int64)
-    owners, limits, sizes = np.empty(agents, np.uint64), np.empty(agents), np.empty(agents, np.int64)
-    scratch = np.empty((3, agents), np.int64)
-    outstanding = float(shares.sum())
+    herding: tuple[Herd, list[bool], np.random.Generator],
+    keeps_tape: bool,
+) -> Trading:
+    """`cash` and `shares` are updated in place. `herding` says which groups follow a pushed herd."""
+    herd, followers, herd_rng = herding
+    agents = [group.agent.options for group in market.groups]
+    options = list(map(packed_options, agents))  # The exchange reads these by their addresses.
+    groups = np.zeros(len(agents), exchange.GROUP)
+    groups["end"] = np.cumsum(market.group_sizes)
+    groups["first"] = groups["end"] - market.group_sizes
+    groups["act"] = [act_address(type(agent)) for agent in agents]
+    groups["options"], groups["herds"] = [packed.ctypes.data for packed in options], followers
+    traders = np.zeros(len(agents), dtype_of(Trader))
+    crowd = Crowd(groups, traders, np.zeros((market.agents, NOTES)), np.zeros((market.agents, 2), np.int32))
 
-    for step in range(steps):
-        count = start = flow = 0
-        for group, end in enumerate(group_ends):
-            buying, spread = buy_chance[step, group], price * volatility[step, group]
-            per_buy, per_sell = 1 / max(buying, 1e-300), 1 / max(1 - buying, 1e-300)
-            # Gaps between traders are geometric, so idle agents cost nothing.
-            mean_gap = 1 / max(-np.log1p(-participation[step, group]), 1e-300)
-            agent = start + int(min(rng.standard_exponential() * mean_gap, agents))
-            while agent < end:
-                owner = np.uint64(agent)
-                limit = price + spread * rng.standard_normal()
-                # One uniform draw gives both the side and, rescaled within that side, the fraction.
-                draw = rng.random()
-                bid = min(draw * per_buy * cash[owner] / max(limit, 1e-300), outstanding)
-                offer = min((draw - buying) * per_sell, 1.0) * shares[owner]
-                size = int(bid * (draw < buying) - max(offer, 0.0))
-                slot = np.uint64(count)
-                owners[slot], limits[slot], sizes[slot] = owner, limit, size
-                count += (size != 0) & (limit > 0)
-                flow += size * (limit > 0)
-                agent += 1 + int(min(rng.standard_exponential() * mean_gap, agents))
-            start = end
+    given = (
+        market.mechanism == "book",
+        market.lifetime,
+        1 / market.tick_size,
+        math.exp(market.growth),
+        shares.sum(),
+    )
+    rules, clock = np.array([given], exchange.RULES)[0], np.zeros(1, exchange.CLOCK)[0]
+    clock["turns"] = -1
+    view = np.zeros(1, dtype_of(MarketView))[0]
+    view["price"] = view["close"] = market.start_price
+    view["_log_closes"][0] = math.log(market.start_price)
+    book = new_book(market.agents, keeps_tape)
+    book.accounts["cash"], book.accounts["shares"], book.state["last"] = cash, shares, market.start_price
+    sealed = Sealed(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64), np.empty((3, 0), np.int64))
+    bars = np.zeros(market.steps, exchange.BAR)
 
-        price, volumes[step] = clear(limits[:count], sizes[:count], price, scratch)
-        prices[step], flows[step] = price, flow
-        for order in range(count):
-            owner = owners[order]
-            shares[owner] += sizes[order]
-            # An all-in bid can overshoot by a rounding error, never by more.
-            cash[owner] = max(cash[owner] - sizes[order] * price, 0.0)
-    return prices, volumes, flows
+    while view["step"] < market.steps:
+        book, sealed = with_room(book, 8 * MAX_ORDERS), _with_room(sealed, clock["sealed"] + 8 * MAX_ORDERS)
+        try:
+            exchange.trade(rules, clock, view, crowd, paths, book, sealed, herd, bars, rng, herd_rng)
+        except Exception as error:
+            if clock["turns"] < 0:  # No agent was acting.
+                raise
+            me = traders[clock["group"]]
+            me["_orders"], me["notes"] = 0, crowd.notes[crowd.arrivals[clock["turn"], 0]]
+            raise turn_error(agents[clock["group"]], error, view, me) from None
+    cash[:], shares[:] = book.accounts["cash"], book.accounts["shares"]
+    return Trading(bars, int(clock["orders"]), book.tape[: book.state["trades"][0]])
+
+
+def _with_room(sealed: Sealed, orders: int) -> Sealed:
+    if orders <= len(sealed.sizes):
+        return sealed
+    return Sealed(*(np.resize(array, (*array.shape[:-1], 2 * orders)) for array in sealed))

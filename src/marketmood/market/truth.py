@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
 from marketmood.core.arrays import Floats, Ints
 from marketmood.market.equilibrium import equilibrium_price
+from marketmood.market.mood_options import Banded
 from marketmood.market.options import Scenario
 from marketmood.market.process_options import Chain, Gaussian, GivenChain, Piecewise, Process
 from marketmood.market.processes import Drawn, expected_matrix
@@ -15,7 +16,7 @@ from marketmood.market.processes import Drawn, expected_matrix
 
 @dataclass(frozen=True)
 class StateSpace:
-    """Combinations of a piecewise phase and a state of each chain, ranked.
+    """Combinations of a piecewise phase and a state of each chain or banded process, ranked.
 
     State 0 is the most bullish, the calmest or the least active.
     """
@@ -27,7 +28,7 @@ class StateSpace:
     @classmethod
     def of(cls, scenario: Scenario) -> "StateSpace":
         processes, followed = scenario.drivers(scenario.recover)
-        chains = [process.values for process in processes if isinstance(process, Chain)]
+        chains = [process.values for process in processes if isinstance(process, Chain | Banded)]
         phases = dict.fromkeys(scenario.phases().values())
         values = np.array([_values(processes, phase, rest) for phase, *rest in product(phases, *chains)])
         levels = _common_value(scenario, values[:, followed]).round(12) + 0.0
@@ -37,19 +38,24 @@ class StateSpace:
     def states(self, paths: list[Drawn]) -> Ints:
         phases = self.scenario.phases()
         number = {phase: i for i, phase in enumerate(dict.fromkeys(phases.values()))}
-        lengths = np.diff([*phases, self.scenario.market.steps])
-        combination = np.repeat([number[phase] for phase in phases.values()], lengths)
-        for drawn in paths:
-            if drawn.states is not None and drawn.matrix is not None:
-                combination = combination * len(drawn.matrix) + drawn.states
+        lengths = [end - start for start, end in pairwise([*phases, self.scenario.market.steps])]
+        combination = np.array([number[phase] for phase in phases.values()]).repeat(lengths)
+        for process, drawn in zip(self.scenario.drivers(self.scenario.recover)[0], paths, strict=True):
+            if isinstance(process, Chain | Banded) and drawn.states is not None:
+                combination = combination * len(process.values) + drawn.states
         return np.argsort(self.order)[combination]
+
+    def continuous_truth(self, path: Floats) -> Floats | None:
+        """(T,) from the recovered quantity's (T, groups) path, if its states are only bands."""
+        processes = self.scenario.drivers(self.scenario.recover)[0]
+        return _common_value(self.scenario, path) if any(isinstance(p, Banded) for p in processes) else None
 
     def transition(self, matrices: list[Floats]) -> Floats | None:
         """The joint matrix of independent chains between observations, or None where there is none."""
         if not self.scenario.has_matrix:
             return None
         joint: Floats = reduce(lambda a, b: np.kron(a, b).astype(float), matrices)
-        return np.linalg.matrix_power(joint[np.ix_(self.order, self.order)], self.scenario.observe.every)
+        return np.linalg.matrix_power(joint[self.order][:, self.order], self.scenario.observe.every)
 
     def guess(self) -> Floats | None:
         """The mean of the random matrices, or None where a matrix is given and there is nothing to guess."""
@@ -61,7 +67,9 @@ class StateSpace:
 
 def _common_value(scenario: Scenario, values: Floats) -> Floats:
     """For (..., groups) values of the recovered quantity, the one value that would act as they do."""
-    sizes = scenario.market.group_sizes
+    sizes = scenario.market.followers(scenario.recover)
+    if not any(sizes):
+        return np.zeros(len(values))
     if scenario.recover == "participation":
         return np.average(values, axis=-1, weights=sizes)
     activity, active = scenario.drivers("participation")
@@ -75,7 +83,11 @@ def _common_value(scenario: Scenario, values: Floats) -> Floats:
 def _values(processes: list[Process], phase: tuple[float, ...], levels: list[float]) -> list[float]:
     pieces, chains = iter(phase), iter(levels)
     return [
-        next(pieces) if isinstance(p, Piecewise) else next(chains) if isinstance(p, Chain) else _typical(p)
+        next(pieces)
+        if isinstance(p, Piecewise)
+        else next(chains)
+        if isinstance(p, Chain | Banded)
+        else _typical(p)
         for p in processes
     ]
 
@@ -83,4 +95,4 @@ def _values(processes: list[Process], phase: tuple[float, ...], levels: list[flo
 def _typical(process: Process) -> float:
     if isinstance(process, Gaussian):
         return process.mean
-    return float(np.mean(process.values)) if isinstance(process, Piecewise | Chain) else process
+    return float(np.mean(process.values)) if isinstance(process, Piecewise | Chain | Banded) else process

@@ -58,6 +58,7 @@ def facts_table(facts: pd.DataFrame, complete: bool) -> Table:
             _FACTS[row.fact]: f"{row.value:z.2f}"
             + ("" if pd.isna(row.low) else f" ({row.low:z.2f} to {row.high:z.2f})")
             for row in own.dropna(subset="value").itertuples()
+            if row.fact in _FACTS
         }
         rows.append({"Returns of": name, **cells})
     return Table(

@@ -7,45 +7,102 @@ import numpy as np
 import pandas as pd
 
 from marketmood.core.arrays import Floats, as_numbers
+from marketmood.core.errors import InputError
 
 TAIL_SHARE = 0.05
+SIZE_LAGS = (1, 5, 10, 25, 50, 100)
+NINE_MOMENTS = ("fw_acf_1", "fw_inverse_hill", "fw_mean_size", *(f"fw_size_acf_{lag}" for lag in SIZE_LAGS))
+# Volume is measured against its mean over this many steps, since real volume trends.
+VOLUME_WINDOW = 250
+_CURVE_LAGS = {"acf": 20, "size_acf": 100, "leverage": 20}
+_TAIL_SIZES = np.geomspace(0.5, 16, 26)
 
 
-def stylised_facts(returns: Any) -> dict[str, float]:
-    """NaN stands for a figure that the series cannot give, such as the skew of a constant."""
-    returns = as_numbers(returns, "returns")
-    returns = returns[~np.isnan(returns)]  # `diff` leaves one at the start
+def stylised_facts(returns: Any, volume: Any = None) -> dict[str, float]:
+    """Of returns in percent and, if given, the volume of the same steps.
+
+    NaN stands for a figure that the series cannot give, such as the skew of a constant.
+    """
+    values = as_numbers(returns, "returns")
+    if volume is not None and len(volume) != len(values):
+        raise InputError(f"there are {len(values):,} returns and {len(volume):,} volumes; give one for each")
+    known = ~np.isnan(values)  # `diff` leaves a NaN at the start
+    values = values[known]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        z = (values - values.mean()) / values.std()
+        size = np.abs(z)
+        tail_index = 1 / _inverse_hill(size)
+        facts = {
+            "sd": values.std(),
+            "skew": np.mean(z * z * z),
+            "excess_kurtosis": np.mean((z * z) ** 2) - 3,
+            "tail_index": tail_index,
+            "acf_1": _correlations(z, z, [1])[0],
+            "abs_acf_1": _correlations(size, size, [1])[0],
+            "abs_acf_20": _correlations(size, size, [20])[0],
+            "leverage": _correlations(z, size, [1])[0],
+        }
+        if volume is not None:
+            facts["volume_size"] = _volume_against_size(size, pd.Series(np.asarray(volume, float)[known]))
+    facts |= zip(NINE_MOMENTS, nine_moments(values), strict=True)
+    return {name: float(value) for name, value in facts.items()}
+
+
+def nine_moments(returns: Floats) -> Floats:
+    """Those of Franke and Westerhoff (2012), in the order of `NINE_MOMENTS`.
+
+    An autocorrelation is the mean over its lag and those beside it: for lag 1, over lags 1 and 2.
+    """
+    size = np.abs(returns)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        memory = [_correlations(size, size, range(max(lag - 1, 1), lag + 2)).mean() for lag in SIZE_LAGS]
+        return np.array([_correlations(returns, returns, [1, 2]).mean(), _inverse_hill(size), size.mean(), *memory])
+
+
+def fact_curves(returns: Floats) -> dict[tuple[str, float], float]:
+    """By curve and lag, or by "tail" and a size in standard deviations: what the figure of the facts draws."""
     with np.errstate(divide="ignore", invalid="ignore"):
         z = (returns - returns.mean()) / returns.std()
         size = np.abs(z)
-        return {
-            "sd": float(returns.std()),
-            "skew": float(np.mean(z * z * z)),
-            "excess_kurtosis": float(np.mean((z * z) ** 2) - 3),
-            "tail_index": _hill(size),
-            "acf_1": _autocorrelation(z, 1),
-            "abs_acf_1": _autocorrelation(size, 1),
-            "abs_acf_20": _autocorrelation(size, 20),
-        }
+        beyond = 1 - np.searchsorted(np.sort(size), _TAIL_SIZES) / len(size)
+        curves = {("tail", at): share for at, share in zip(_TAIL_SIZES, beyond, strict=True)}
+        for name, pair in {"acf": (z, z), "size_acf": (size, size), "leverage": (z, size)}.items():
+            lags = range(1, _CURVE_LAGS[name] + 1)
+            curves |= {(name, lag): one for lag, one in zip(lags, _correlations(*pair, lags), strict=True)}
+    return curves
 
 
 def fact_table(runs: Iterable[Floats]) -> pd.DataFrame:
-    """A row for each fact: its median over the runs and, if there are several, their middle 90%."""
-    facts = pd.DataFrame(map(stylised_facts, runs))
-    table = facts.quantile([0.5, 0.05, 0.95]).T.set_axis(["value", "low", "high"], axis=1)
-    if len(facts) == 1:
+    """A row for each fact of some runs' returns."""
+    return over_runs(map(stylised_facts, runs), ["fact"])
+
+
+def over_runs(figures: Iterable[dict[Any, float]], keys: list[str]) -> pd.DataFrame:
+    """A row for each figure: its median over the runs and, if there are several, their middle 90%."""
+    runs = pd.DataFrame(map(pd.Series, figures))
+    table = runs.quantile([0.5, 0.05, 0.95]).T.set_axis(["value", "low", "high"], axis=1)
+    if len(runs) == 1:
         table[["low", "high"]] = np.nan
-    return table.assign(runs=len(facts)).rename_axis("fact").reset_index()
+    return table.assign(runs=len(runs)).rename_axis(keys).reset_index()
 
 
-def _hill(size: Floats) -> float:
-    """Hill's estimate of a in P(|r| > x) ~ x^-a, from the largest moves. Smaller is heavier."""
+def _inverse_hill(size: Floats) -> float:
+    """Hill's estimate of 1 / a in P(|r| > x) ~ x^-a, from the largest moves. Larger is heavier."""
     count = max(int(TAIL_SHARE * len(size)), 1)
+    if count >= len(size):
+        return np.nan
     largest = np.partition(size, -count - 1)[-count - 1 :]
-    index = 1 / np.mean(np.log(largest[1:] / largest[0]))
-    return float(index) if 0 < index < np.inf else np.nan
+    inverse = np.mean(np.log(largest[1:] / largest[0]))
+    return inverse if 0 < inverse < np.inf else np.nan
 
 
-def _autocorrelation(values: Floats, lag: int) -> float:
-    centred = values - values.mean()
-    return float(np.sum(centred[lag:] * centred[:-lag]) / np.sum(centred * centred))
+def _correlations(early: Floats, late: Floats, lags: Iterable[int]) -> Floats:
+    """Of one series with another some steps later."""
+    early, late = early - early.mean(), late - late.mean()
+    sums = [early[:-lag] @ late[lag:] if lag < len(late) else np.nan for lag in lags]
+    return np.array(sums) / np.sqrt((early @ early) * (late @ late))
+
+
+def _volume_against_size(size: Floats, traded: pd.Series) -> float:
+    usual = traded.rolling(VOLUME_WINDOW, min_periods=1, center=True).mean()
+    return (traded / usual).corr(pd.Series(size), min_periods=3)
