@@ -92,7 +92,7 @@ def place(book: Book, owner: int, size: int, limit: float, budget: float, time: 
     `budget` is the most cash that the order may spend.
     """
     state, account = book.state[0], book.accounts[np.uint64(owner)]
-    side = np.int64(size < 0)
+    side = int(size < 0)
     sign, left = 1 - 2 * side, abs(size)
     worst = min(_key(sign * limit), _EMPTY - 1)
     while (left > 0) & (book.heaps[1 - side, 0].key <= worst):
@@ -181,7 +181,7 @@ def _reduce(book: Book, order: Any, size: int) -> None:
     order.size -= size
     if order.size:
         return
-    side = np.int64(size < 0)
+    side = int(size < 0)
     state, heap = book.state[0], book.heaps[side]
     state.depth[side] -= 1
     depth = np.uint64(state.depth[side])
@@ -196,7 +196,7 @@ def _reduce(book: Book, order: Any, size: int) -> None:
         child += np.uint64(_before(heap[child + one].key, heap[child + one].number, heap[child]))
         _put(book, heap, hole, heap[child].key, heap[child].number)
         hole = child
-    _rise(book, side, np.int64(hole), key, number)
+    _rise(book, side, int(hole), key, number)
 
 
 @inlined
@@ -219,7 +219,7 @@ def _before(key: int, number: int, entry: Any) -> bool:
 @inlined
 def _key(price: float) -> int:
     """A whole number that ranks as the price does, and is quicker to compare."""
-    return _mirrored(np.float64(price + 0.0).view(np.int64))
+    return _mirrored(int(np.float64(price + 0.0).view(np.int64)))
 
 
 @inlined

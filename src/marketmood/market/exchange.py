@@ -150,7 +150,7 @@ def _take_turn(
     bid, ask = books.best(book, BIDS), books.best(book, OFFERS)
     market.bid, market.ask = bid if bid > 0 else market.price, ask if ask < np.inf else market.price
 
-    call_act(group.act, group.options, market, me, rng)
+    call_act(group.act, group.options, market, me, rng)  # type: ignore[call-arg]
 
     for note in range(NOTES):
         crowd.notes[agent, note] = me.notes[note]

@@ -20,7 +20,7 @@ def freeze(volume: Ints, participation: Floats) -> str | None:
         return None
     trades = np.flatnonzero(volume)
     since = trades[-1] + 1 if len(trades) else 0
-    is_open = participation.any(axis=1)
+    is_open = participation.max(axis=1) > 0
     # A thin market's usual wait between trades is no freeze.
     idle, usual = is_open[since:].sum(), since / max(len(trades), 1)
     if since and idle < max(is_open.sum() / 2, _SHORTEST_FREEZE * usual):

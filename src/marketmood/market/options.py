@@ -219,9 +219,8 @@ class Scenario(Settings):
     def is_the_papers(self) -> bool:
         """Whether the market is the sentiment paper's, whatever its processes."""
         market = self.market
-        plain = all(
-            group.agent.use == "sentiment" and not group.agent.options.fear for group in market.groups
-        )
+        agents = [group.agent for group in market.groups]
+        plain = all(one.use == "sentiment" and not (one.options.fear or one.options.margin) for one in agents)
         return plain and market.mechanism == "auction" and not market.growth and not self.pushed_herds
 
     @property

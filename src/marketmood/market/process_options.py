@@ -137,7 +137,7 @@ def _within(low: float, high: float) -> BeforeValidator:
             key, values = "mean", (process.mean,)
         elif isinstance(process, FilePath):
             key, values = "file", (process.strength * min(process.path), process.strength * max(process.path))
-        elif isinstance(process, Mood):
+        elif isinstance(process, Herding | Flocking):
             if low >= 0:
                 raise KeyProblem("kind", "can only drive a sentiment")
             return process

@@ -60,7 +60,7 @@ class Shard:
     """Reads runs back from an open archive, each member once."""
 
     def __init__(self, archive: Mapping[str, Any]) -> None:
-        self._member = cache(archive.get)
+        self._member: Any = cache(archive.get)
         self._rows = {int(replicate): row for row, replicate in enumerate(archive["replicates.npy"])}
         self.failures: dict[int, str] = {int(r): why for r, why in archive.get("failures.json", {}).items()}
         self.replicates = sorted([*self._rows, *self.failures])

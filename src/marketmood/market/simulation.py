@@ -2,11 +2,11 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from marketmood.core.arrays import Floats, Ints
 from marketmood.core.errors import InputError
 from marketmood.core.limits import MAX_AGENT_STEPS
 from marketmood.core.seeds import stream
@@ -15,7 +15,7 @@ from marketmood.market.failures import MarketFailure, freeze, runaway
 from marketmood.market.observing import last, merged_bars, root_mean_square, with_errors
 from marketmood.market.options import QUANTITIES, Scenario
 from marketmood.market.paper_loop import trade_as_in_paper
-from marketmood.market.processes import Drawn, banded, draw, draw_value
+from marketmood.market.processes import banded, draw
 from marketmood.market.run import Run
 from marketmood.market.truth import StateSpace
 
@@ -53,8 +53,7 @@ def simulate_replicate(space: StateSpace, seed: int, replicate: int, tape: bool 
     for quantity in QUANTITIES:
         processes, followed = scenario.drivers(quantity)
         drawn[quantity] = [
-            draw(process, market.steps, seed, replicate, quantity, i)
-            for i, process in enumerate(processes)
+            draw(process, market.steps, seed, replicate, quantity, i) for i, process in enumerate(processes)
         ]
         paths[quantity] = np.column_stack([drawn[quantity][i].values for i in followed])
     # A negative spread gives the same symmetric limits as its absolute value.
@@ -66,23 +65,25 @@ def simulate_replicate(space: StateSpace, seed: int, replicate: int, tape: bool 
     shares = np.full(market.agents, market.shares)
     cash_per_share = cash.sum() / shares.sum() * np.exp(market.growth * np.arange(market.steps))
     sizes = np.array(market.group_sizes)
+    value = orders = trades = None
     if scenario.is_the_papers:
         given = sizes.cumsum(), buy_chance(paths["sentiment"]), volatility, participation, market.start_price
-        bars = dict(
-            zip(("close", "volume", "flow"), trade_as_in_paper(cash, shares, *given, rng), strict=True)
-        )
-        extras: dict[str, Any] = {}
-        if problem := freeze(bars["volume"], participation):
+        closes, volume, flow = trade_as_in_paper(cash, shares, *given, rng)
+        bars: dict[str, np.ndarray] = {"close": closes, "volume": volume, "flow": flow}
+        if problem := freeze(volume, participation):
             warnings.warn(problem, RuntimeWarning, stacklevel=3)
     else:
-        bars, extras = _on_exchange(
-            scenario, drawn["sentiment"], paths, cash, shares, (seed, replicate), rng, tape
-        )
+        # Imported here, so that the paper's market starts without it.
+        from marketmood.market.trading import run_exchange
+
+        streams = partial(stream, seed, replicate)
+        bars, value, orders, trades, moods = run_exchange(scenario, paths, cash, shares, rng, streams, tape)
+        for number, process in scenario.pushed_herds.items():
+            drawn["sentiment"][number] = banded(process, moods)
         equilibria = cash_per_share[:, None] * np.exp(paths["sentiment"].clip(-50, 50))
         anchors = np.array([market.start_price, equilibria.min(), equilibria.max()])
         if problem := runaway(bars["close"], anchors) or freeze(bars["volume"], participation):
             raise MarketFailure(problem)
-        extras["value"] = last(extras["value"], every)
 
     columns = merged_bars(bars, every)
     true_prices = columns["close"]
@@ -104,39 +105,10 @@ def simulate_replicate(space: StateSpace, seed: int, replicate: int, tape: bool 
         cash_per_share=last(cash_per_share, every),
         cash=cash,
         shares=shares,
-        **paths,
-        **extras,
+        sentiment=paths["sentiment"],
+        volatility=paths["volatility"],
+        participation=paths["participation"],
+        value=None if value is None else last(value, every),
+        orders=orders,
+        trades=trades,
     )
-
-
-def _on_exchange(
-    scenario: Scenario,
-    sentiments: list[Drawn],
-    paths: dict[str, Floats],
-    cash: Floats,
-    shares: Ints,
-    identity: tuple[int, int],
-    rng: np.random.Generator,
-    tape: bool,
-) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """The bars, and more fields of the run. A herd that prices push rewrites its part of the sentiments."""
-    # Imported here, so that the paper's market starts without them.
-    from marketmood.market.exchange import Paths
-    from marketmood.market.herd import no_herd, settled_herd
-    from marketmood.market.trading import run_exchange
-
-    market, pushed = scenario.market, scenario.pushed_herds
-    followed = scenario.drivers("sentiment")[1]
-    herding = no_herd(), [False] * len(followed), rng
-    for number, process in pushed.items():
-        herd_rng = stream(*identity, "sentiment", number)
-        herding = settled_herd(process, herd_rng), [one == number for one in followed], herd_rng
-    value = draw_value(market, stream(*identity, "value"))
-    given = Paths(**paths, value=value, herd_mood=np.empty(market.steps * len(pushed)))
-    trading = run_exchange(market, given, cash, shares, rng, herding, tape)
-    for number, process in pushed.items():
-        sentiments[number] = banded(process, given.herd_mood)
-
-    names = ["close", "volume", "flow", *(["open", "high", "low", "spread"] * (market.mechanism == "book"))]
-    extras = {"value": value, "orders": trading.orders, "trades": trading.tape if tape else None}
-    return {name: trading.bars[name] for name in names}, extras

@@ -1,7 +1,8 @@
 """Running a market's agents through its steps."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,28 +14,36 @@ from marketmood.market.agents.records import dtype_of
 from marketmood.market.agents.views import MAX_ORDERS, NOTES, MarketView, Trader
 from marketmood.market.book import new_book, with_room
 from marketmood.market.exchange import Crowd, Paths, Sealed
-from marketmood.market.herd import Herd
-from marketmood.market.options import Market
+from marketmood.market.herd import no_herd, settled_herd
+from marketmood.market.options import Scenario
+from marketmood.market.processes import draw_value
 
 
-@dataclass(frozen=True)
-class Trading:
-    bars: np.ndarray  # (T,) of `exchange.BAR`
+class Trading(NamedTuple):
+    bars: dict[str, np.ndarray]  # each (T,)
+    value: Floats  # (T,)
     orders: int
-    tape: np.ndarray  # of `book.TRADE`
+    tape: np.ndarray | None  # of `book.TRADE`
+    herd_mood: Floats  # (T,) if a herd follows returns
 
 
 def run_exchange(
-    market: Market,
-    paths: Paths,
+    scenario: Scenario,
+    given: Mapping[str, Floats],
     cash: Floats,
     shares: Ints,
     rng: np.random.Generator,
-    herding: tuple[Herd, list[bool], np.random.Generator],
+    streams: Callable[..., np.random.Generator],
     keeps_tape: bool,
 ) -> Trading:
-    """`cash` and `shares` are updated in place. `herding` says which groups follow a pushed herd."""
-    herd, followers, herd_rng = herding
+    """Updates `cash` and `shares` in place, and the sentiment of groups whose herd follows returns."""
+    market, followed = scenario.market, np.array(scenario.drivers("sentiment")[1])
+    herd, herd_rng, followers = no_herd(), rng, np.zeros(len(followed), bool)
+    for number, process in scenario.pushed_herds.items():
+        herd_rng, followers = streams("sentiment", number), followed == number
+        herd = settled_herd(process, herd_rng)
+    paths = Paths(**given, value=draw_value(market, streams("value")), herd_mood=np.empty(market.steps))
+
     agents = [group.agent.options for group in market.groups]
     options = list(map(packed_options, agents))  # The exchange reads these by their addresses.
     groups = np.zeros(len(agents), exchange.GROUP)
@@ -45,14 +54,14 @@ def run_exchange(
     traders = np.zeros(len(agents), dtype_of(Trader))
     crowd = Crowd(groups, traders, np.zeros((market.agents, NOTES)), np.zeros((market.agents, 2), np.int32))
 
-    given = (
+    settings = (
         market.mechanism == "book",
         market.lifetime,
         1 / market.tick_size,
         math.exp(market.growth),
         shares.sum(),
     )
-    rules, clock = np.array([given], exchange.RULES)[0], np.zeros(1, exchange.CLOCK)[0]
+    rules, clock = np.array([settings], exchange.RULES)[0], np.zeros(1, exchange.CLOCK)[0]
     clock["turns"] = -1
     view = np.zeros(1, dtype_of(MarketView))[0]
     view["price"] = view["close"] = market.start_price
@@ -73,10 +82,14 @@ def run_exchange(
             me["_orders"], me["notes"] = 0, crowd.notes[crowd.arrivals[clock["turn"], 0]]
             raise turn_error(agents[clock["group"]], error, view, me) from None
     cash[:], shares[:] = book.accounts["cash"], book.accounts["shares"]
-    return Trading(bars, int(clock["orders"]), book.tape[: book.state["trades"][0]])
+    names = ["close", "volume", "flow", *(["open", "high", "low", "spread"] if rules["continuous"] else [])]
+    tape = book.tape[: book.state["trades"][0]] if keeps_tape else None
+    return Trading(
+        {name: bars[name] for name in names}, paths.value, int(clock["orders"]), tape, paths.herd_mood
+    )
 
 
 def _with_room(sealed: Sealed, orders: int) -> Sealed:
     if orders <= len(sealed.sizes):
         return sealed
-    return Sealed(*(np.resize(array, (*array.shape[:-1], 2 * orders)) for array in sealed))
+    return Sealed._make(np.resize(array, (*array.shape[:-1], 2 * orders)) for array in sealed)

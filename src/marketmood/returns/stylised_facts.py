@@ -54,13 +54,16 @@ def nine_moments(returns: Floats) -> Floats:
     An autocorrelation is the mean over its lag and those beside it: for lag 1, over lags 1 and 2.
     """
     size = np.abs(returns)
+    if not size.any():
+        return np.full(len(NINE_MOMENTS), np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         memory = [_correlations(size, size, range(max(lag - 1, 1), lag + 2)).mean() for lag in SIZE_LAGS]
-        return np.array([_correlations(returns, returns, [1, 2]).mean(), _inverse_hill(size), size.mean(), *memory])
+        sign = _correlations(returns, returns, [1, 2]).mean()
+        return np.array([sign, _inverse_hill(size), size.mean(), *memory])
 
 
 def fact_curves(returns: Floats) -> dict[tuple[str, float], float]:
-    """By curve and lag, or by "tail" and a size in standard deviations: what the figure of the facts draws."""
+    """By curve and lag, or by "tail" and a size in standard deviations."""
     with np.errstate(divide="ignore", invalid="ignore"):
         z = (returns - returns.mean()) / returns.std()
         size = np.abs(z)

@@ -16,6 +16,7 @@ class SentimentTrader(Agent):
     """The sentiment paper's agent: a random side, a limit near the price, and any part of its means."""
 
     attention: float = Field(0.5, ge=0, le=1, description="Weight of the last trade against the last close.")
+    margin: float = Field(0.0, ge=0, le=1, description="Bids lower and offers higher, relative to the price.")
     fear: float = Field(0.0, ge=-100, le=100, description="Limits spread wider by exp(fear * recent fall).")
     memory: int = Field(20, ge=1, le=MAX_LOOKBACK, description="Steps over which that fall is measured.")
 
@@ -26,7 +27,7 @@ class SentimentTrader(Agent):
             spread *= math.exp(min(-self.fear * market.change(self.memory), 3.0))
         limit, size = sentiment_order(price, spread, me.buy_chance, me.cash, me.shares, rng)
         me.cancel()
-        me.order(size, limit)
+        me.order(size, limit - math.copysign(self.margin * price, size))
 
 
 def sentiment_order(

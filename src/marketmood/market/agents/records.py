@@ -14,6 +14,7 @@ from marketmood.core.settings import Settings
 from marketmood.market.agents.agent import methods_of
 
 INLINED = {"error_model": "numpy", "forceinline": True}
+_OVERLOADING: dict[str, Any] = {"jit_options": INLINED, "strict": False}
 
 
 @cache
@@ -50,7 +51,7 @@ def record_type(kind: type) -> Any:
     own = type(kind.__name__, (_Record,), {"kind": kind})
     register_model(own)(models.RecordModel)
     for name, method in methods_of(kind).items():
-        overload_method(own, name, jit_options=INLINED, strict=False)(_typer(method))
+        overload_method(own, name, **_OVERLOADING)(_typer(method))
     layout = numba.from_dtype(dtype_of(kind))
     fields = [(name, {"type": one.type, "offset": one.offset}) for name, one in layout.fields.items()]
     made = own(fields, layout.size, layout.aligned)
