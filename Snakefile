@@ -6,6 +6,7 @@ min_version("9.27")
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/simulate.smk"
+include: "workflow/rules/pretrain.smk"
 include: "workflow/rules/recover.smk"
 include: "workflow/rules/forecast.smk"
 include: "workflow/rules/report.smk"

@@ -2,6 +2,7 @@
 # docs/networks.md explains the keys, and how to train on a prior of your own.
 
 seed: 1
+shard_size: 1000
 
 experiments:
   pretrain:
@@ -72,3 +73,7 @@ experiments:
       updates: 3000
       learning_rate: 0.004
       accelerator: cpu
+
+  pretrain_check: # the new weights beside the shipped ones, in the sentiment paper's section 3
+    replicates: 100
+    methods: [{retrained: {use: pretrained, weights: pretrain}}, pretrained]

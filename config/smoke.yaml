@@ -45,6 +45,16 @@ experiments:
     methods: [switching]
     grid: {market.agents: [100, 200]}
 
+  tiny_network:
+    markets: 12
+    prior: {market.agents: {uniform: [100, 300]}, market.steps: 100}
+    training: {hidden: 4, updates: 3, batch: 400}
+
+  pretrained_networks:
+    replicates: 2
+    market: {agents: 200, steps: 200}
+    methods: [pretrained, {tiny: {use: pretrained, weights: tiny_network}}]
+
   made_up_prices:
     prices: example-prices.csv
     models: [ewma, {paper_arch_sn: {particles: 20}}]

@@ -11,11 +11,11 @@ import marketmood as mm
 from marketmood.core.archive import write_archive
 from marketmood.core.observations import Observations
 from marketmood.regimes.model_file import pack
-from marketmood.regimes.neural.pretrained import method
 from marketmood.regimes.neural.pretrained.features import FEATURES, PATCH, features_of, new_summary
 from marketmood.regimes.neural.pretrained.inference import BLOCK
 from marketmood.regimes.neural.pretrained.network import Network
 from marketmood.regimes.neural.pretrained.options import Training
+from marketmood.regimes.neural.pretrained.weights import SHIPPED
 from marketmood.regimes.scoring.states import log_loss
 
 
@@ -106,7 +106,7 @@ def test_memory_stays_near_the_size_of_the_answer():
 def test_a_saved_model_outlives_the_weights_that_it_was_fitted_from(tmp_path):
     run, model = section_three()
     own = tmp_path / "weights.zip"
-    own.write_bytes(method.SHIPPED.read_bytes())
+    own.write_bytes(SHIPPED.read_bytes())
     mm.fit(run.prices, "pretrained", weights=own).save(tmp_path / "model.zip")
     changed = model.parameters | {"patch.bias": -model.parameters["patch.bias"]}
     write_archive(own, pack({"method": "pretrained"}, changed, ""))
@@ -119,7 +119,7 @@ def test_a_saved_model_outlives_the_weights_that_it_was_fitted_from(tmp_path):
 def test_what_it_cannot_read_is_refused(tmp_path):
     run = section_three()[0]
     mm.fit(run.prices, "majority", labels=run.states).save(tmp_path / "other.zip")
-    (tmp_path / "cut.zip").write_bytes(method.SHIPPED.read_bytes()[:9999])
+    (tmp_path / "cut.zip").write_bytes(SHIPPED.read_bytes()[:9999])
     frame = pd.DataFrame({"price": run.prices, "volume": run.volume})
     for options, message in [
         ({"states": 6}, "2 or 3 or 4 or 5 states, not 6"),

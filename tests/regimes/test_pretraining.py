@@ -9,14 +9,18 @@ import marketmood as mm
 from marketmood.core.archive import archive_bytes, read_member, write_archive
 from marketmood.regimes.neural.pretrained.batches import Batches
 from marketmood.regimes.neural.pretrained.markets import markets_in, simulate_markets
-from marketmood.regimes.neural.pretrained.method import SHIPPED
 from marketmood.regimes.neural.pretrained.options import Pretraining, Training
 from marketmood.regimes.neural.pretrained.prior import draw_scenario
 from marketmood.regimes.neural.pretrained.soap import Soap
 from marketmood.regimes.neural.pretrained.training import pretrain
-from marketmood.study.loading import find_config
+from marketmood.regimes.neural.pretrained.weights import SHIPPED
+from marketmood.study.loading import find_config, parse_study
 
 PRIOR = {"sentiment.levels": [1, -1], "market.steps": {"uniform": [60, 200]}, "market.agents": 400}
+
+
+def markets_of(prior, seed, replicates):
+    return markets_in(simulate_markets(prior, seed, replicates), 1000)
 
 
 def test_the_shipped_weights_are_small_and_record_the_shipped_config():
@@ -69,18 +73,17 @@ def test_a_bad_prior_is_refused_before_any_market_is_simulated(prior, message):
 
 
 def test_markets_do_not_depend_on_shards_and_are_no_experiments_runs():
-    whole = markets_in(simulate_markets(PRIOR, 1000, range(5)))
-    parts = [
-        one for part in (range(2), range(2, 5)) for one in markets_in(simulate_markets(PRIOR, 1000, part))
-    ]
+    whole = markets_of(PRIOR, 1000, range(5))
+    parts = [one for part in (range(2), range(2, 5)) for one in markets_of(PRIOR, 1000, part)]
     np.testing.assert_equal(whole, parts)
-    (market,) = markets_in(simulate_markets({}, 1000, [0]))
+    np.testing.assert_equal(markets_in(simulate_markets(PRIOR, 1000, range(5)), 2), whole[:2])
+    (market,) = markets_of({}, 1000, [0])
     assert not np.array_equal(market.labels, mm.simulate(seed=1000).states)
-    assert markets_in(simulate_markets({"market.participation": 0}, 1000, range(2))) == []
+    assert markets_of({"market.participation": 0}, 1000, range(2)) == []
 
 
 def test_a_mirrored_series_has_mirrored_labels():
-    markets = markets_in(simulate_markets(PRIOR, 1000, range(20)))
+    markets = markets_of(PRIOR, 1000, range(20))
     features, labels, _ = Batches(markets, Training(updates=1), 1000)[0]
     rises, mirrored = features[..., 2] > 0, features[0, :, 0, 27] == 1
     for series in (mirrored, ~mirrored):
@@ -106,7 +109,8 @@ def test_soap_beats_adam_on_a_rotated_badly_scaled_problem():
 def test_a_network_trained_on_an_own_prior_reads_another_experiment(tmp_path):
     training = {"hidden": 8, "updates": 120, "batch": 512, "learning_rate": 0.02}
     options = Pretraining.parse({"prior": PRIOR, "markets": 60, "training": training})
-    shards = [simulate_markets(PRIOR, 1000, range(60))]
+    shards = [tmp_path / "markets.zip"]
+    write_archive(shards[0], simulate_markets(PRIOR, 1000, range(60)))
     write_archive(tmp_path / "own.zip", pretrain(shards, options, 1000))
     run = mm.simulate(market={"agents": 400, "steps": 200}, sentiment={"levels": [1, -1]}, seed=1001)
     model = mm.fit(run.prices, "pretrained", 2, weights=tmp_path / "own.zip")
@@ -118,3 +122,22 @@ def test_a_network_trained_on_an_own_prior_reads_another_experiment(tmp_path):
     brief = Pretraining.parse({"prior": PRIOR, "training": training | {"updates": 3}})
     first, again, other = (archive_bytes(pretrain(shards, brief, seed)) for seed in (1, 1, 2))
     assert first == again != other
+
+
+@pytest.mark.parametrize(
+    ("experiment", "weights", "message"),
+    [
+        ({}, "owm", "weights: 'owm' is no experiment with a prior; did you mean 'own'"),
+        ({}, "absent.zip", "there is no file"),
+        ({}, "own", "'own' is not trained to recover 3 states of sentiment"),
+        (
+            {"preset": "lifelike", "recover": "volatility"},
+            None,
+            "shipped network is not trained to recover 4",
+        ),
+    ],
+)
+def test_a_config_is_refused_if_its_weights_cannot_read_its_markets(experiment, weights, message, tmp_path):
+    tested = experiment | {"methods": [{"pretrained": {"weights": weights}}]}
+    with pytest.raises(mm.InputError, match=message):
+        parse_study({"experiments": {"own": {"prior": PRIOR}, "tested": tested}}, tmp_path)

@@ -58,6 +58,16 @@ def method_minutes(job):
     return 5 + len(job.shard) * job.steps * job.settings.states / 6e4
 
 
+def pretraining_megabytes(job):
+    training = job.settings.training
+    return 2000 + job.replicates * job.steps / 1e5 + training.batch * training.hidden / 4000
+
+
+def pretraining_minutes(job):
+    training = job.settings.training
+    return 10 + training.updates * (training.batch + 4000) * (1 + (training.hidden / 64) ** 2) / 1e7
+
+
 def cash_per_share(job):
     markets = {name: one.settings.market for name, one in job.from_paper.items()}
     return {name: market.cash.mean / market.shares for name, market in markets.items()}

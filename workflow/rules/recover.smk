@@ -98,6 +98,7 @@ rule fit:
     """Fit any other method, such as a user's own, to the train part of each run."""
     input:
         runs=made_by("simulate", each="its_point"),
+        weights=made_by("pretrain", each="its_pretraining"),
     output:
         archive="{out}work/{experiment}/{method}/fit/{fingerprint}/{shard}.zip",
     log:

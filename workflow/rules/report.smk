@@ -96,6 +96,7 @@ rule record:
         report=made_by("report"),
         tables=made_by("tables", each=all_tables),
         runs=made_by("simulate", each=lambda job: [one.points for one in job.simulated.values()]),
+        weights=made_by("weights", each="pretrainings"),
         outdated=outdated("record"),
     output:
         files=[

@@ -31,9 +31,7 @@ METHODS = Registry(
     _describe,
     {
         "switching": MethodListing(f"{_HOME}.switching.method:Switching", SwitchingOptions, family="hmm"),
-        "pretrained": MethodListing(
-            f"{_HOME}.neural.pretrained.method:Pretrained", PretrainedOptions, family="neural"
-        ),
+        "pretrained": MethodListing(f"{_HOME}.neural.pretrained.method:Pretrained", PretrainedOptions),
         "paper_hmm": MethodListing(f"{_HOME}.hmm.paper_hmm:PaperHmm", PaperHmmOptions, family="hmm"),
         "gaussian_hmm": MethodListing(
             f"{_HOME}.hmm.gaussian_hmm:GaussianHmm", GaussianHmmOptions, family="hmm"

@@ -9,10 +9,21 @@ from marketmood.core.seeds import stream
 from marketmood.market.shards import Shard
 from marketmood.regimes.method import Method, Sample
 from marketmood.regimes.model import Model, sample_for
+from marketmood.regimes.model_file import with_shared_arrays
 
 
-def fit(runs: Path, method: Method, name: str, train_steps: int, seed: int, replicates: range) -> Contents:
-    """Gives each replicate's model, or why it has none."""
+def fit(
+    runs: Path,
+    method: Method,
+    name: str,
+    train_steps: int,
+    seed: int,
+    replicates: range,
+    weights: Path | None = None,
+) -> Contents:
+    """Gives each replicate's model, or why it has none. `weights` are those of a pretraining experiment."""
+    # The model records the method as it was configured, and no path inside the output folder.
+    fitter = method.model_copy(update={"weights": weights}) if weights else method
 
     def sample(replicate: int) -> Sample:
         run, train, rng = shard.run(replicate), slice(train_steps), stream(seed, replicate, "fit")
@@ -22,7 +33,7 @@ def fit(runs: Path, method: Method, name: str, train_steps: int, seed: int, repl
 
     def model(replicate: int) -> Model:
         given = sample(replicate)
-        fitted = method.fit(given) if isinstance(together, str) else together[replicates.index(replicate)]
+        fitted = fitter.fit(given) if isinstance(together, str) else together[replicates.index(replicate)]
         return Model.from_fit(name, method, [given], fitted)
 
     contents: Contents = {}
@@ -30,8 +41,8 @@ def fit(runs: Path, method: Method, name: str, train_steps: int, seed: int, repl
         shard = Shard(archive)
         # If fitting side by side fails, fitting one by one finds the replicates at fault.
         side_by_side = method.overrides("fit_many")
-        together = attempt(lambda: method.fit_many(list(map(sample, replicates)))) if side_by_side else ""
+        together = attempt(lambda: fitter.fit_many(list(map(sample, replicates)))) if side_by_side else ""
         for replicate in replicates:
             result = attempt(partial(lambda one: model(one).contents(f"{one}/"), replicate))
             contents |= {f"{replicate}/failure.json": result} if isinstance(result, str) else result
-    return contents
+    return with_shared_arrays(contents)

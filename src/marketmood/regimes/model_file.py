@@ -6,6 +6,7 @@ Format 2 has a checksum for that. Format 1 has none, and is checked against its 
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,7 @@ from marketmood.regimes.method import Parameters
 from marketmood.regimes.model_format_1 import check_format_1
 
 FORMAT_VERSION = 2
+_SHARED = "shared/"
 Header = dict[str, Any]
 
 
@@ -42,13 +44,30 @@ def unpack(contents: Mapping[str, Any], prefix: str) -> tuple[Header, Parameters
     version, checksum = header["format_version"], header.pop("checksum", None)
     if type(version) is int and version > FORMAT_VERSION:
         raise InputError(f"the model has format {version}; upgrade marketmood to read it")
-    stored = {key: contents[prefix + _member(key, header)] for key in header["parameters"]}
+    members = {key: _member(key, header) for key in header["parameters"]}
+    stored = {
+        key: contents[_SHARED + member if _SHARED + member in contents else prefix + member]
+        for key, member in members.items()
+    }
     if version == 1 and checksum is None:
         check_format_1(header, stored)
         return header, stored
     if checksum != _checksum(header, stored):
         raise ValueError("its checksum does not match")
     return header, stored | {key: estimator_from(stored[key], key) for key in header["estimators"]}
+
+
+def with_shared_arrays(contents: Contents) -> Contents:
+    """For models under the prefixes `NAME/`: an array that all of them hold is stored once."""
+    holders = defaultdict(list)
+    for name in contents:
+        holders[name.partition("/")[2]].append(name)
+    result = dict(contents)
+    for member, names in holders.items():
+        if member.endswith(".npy") and len(names) > 1 and len({id(contents[name]) for name in names}) == 1:
+            for name in names:
+                result[_SHARED + member] = result.pop(name)
+    return result
 
 
 @contextmanager

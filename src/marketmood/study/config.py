@@ -11,21 +11,27 @@ from marketmood.core.names import check_names
 from marketmood.core.paths import users_path
 from marketmood.core.settings import KeyProblem, Settings
 from marketmood.regimes.experiment import Experiment
+from marketmood.regimes.neural.pretrained.options import Pretraining, check_weights
 from marketmood.report.options import FigureOptions
 from marketmood.returns.experiment import PriceExperiment
 
 # A shard of long runs shrinks to this many steps, which bounds a job's memory.
 STEPS_PER_SHARD = 2_000_000
 
+# The key that marks each kind of experiment but the usual one.
+_KINDS: dict[str, type[Settings]] = {"prices": PriceExperiment, "prior": Pretraining}
 
-def _experiments(given: Any) -> dict[str, Experiment | PriceExperiment]:
+
+def _experiments(given: Any) -> dict[str, Settings]:
     if not isinstance(given, Mapping) or not given:
         raise ValueError("should name at least one experiment, as in `experiments: {mine: {replicates: 10}}`")
     check_names(given)
     parsed = {}
     for name in sorted(given, key=str):
         entry = given[name]
-        kind = PriceExperiment if isinstance(entry, Mapping) and "prices" in entry else Experiment
+        kind = next(
+            (_KINDS[key] for key in _KINDS if isinstance(entry, Mapping) and key in entry), Experiment
+        )
         parsed[str(name)] = kind.parse(entry, str(name))
     return parsed
 
@@ -65,6 +71,17 @@ class Study(Settings):
                 raise KeyProblem(
                     "side_by_side", f"'{name}' is no experiment with methods; {suggest(name, scored)}"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _weights_suit_their_markets(self) -> Self:
+        pretrainings = {name: one for name, one in self.experiments.items() if isinstance(one, Pretraining)}
+        for name, experiment in self.experiments.items():
+            for _, point in experiment.points if isinstance(experiment, Experiment) else ():
+                for method, choice in point.methods.items():
+                    if choice.use == "pretrained":
+                        key = f"experiments.{name}.methods.{method}.weights"
+                        check_weights(key, choice.options.weights, point, pretrainings)
         return self
 
     @model_validator(mode="after")

@@ -79,9 +79,11 @@ class Hasher:
 
     def _sources(self, targets: tuple[str, ...], catalogs: bool) -> frozenset[Path]:
         files = frozenset[Path]().union(*(dependencies(target_file(target), catalogs) for target in targets))
-        # A template that bears a module's name is part of its source.
+        # A template or a file of weights that bears a module's name is part of its source.
         ours = (file for file in files if file.is_relative_to(PACKAGE))
-        return files.union(filter(Path.is_file, (file.with_suffix(".html") for file in ours)))
+        return files.union(
+            filter(Path.is_file, (f.with_suffix(end) for f in ours for end in (".html", ".zip")))
+        )
 
     def _code(self, targets: tuple[str, ...], catalogs: bool = False) -> str:
         """The fingerprint of the source files that the targets import, and of the packages that those do."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from marketmood.papers.sentiment import FIGURES
 from marketmood.regimes.experiment import Experiment
+from marketmood.returns.experiment import PriceExperiment
 from marketmood.study.subject import Subject
 
 
@@ -19,8 +20,11 @@ def outline(whole: Subject) -> list[dict[str, Any]]:
             sections.append({"kind": "experiment", **about, "figures": figures})
     if from_paper:
         sections.append({"kind": "paper", "figures": sorted(from_paper)})
+    for name, one in whole.pretrainings.items():
+        sizes = {"markets": one.settings.markets, "updates": one.settings.training.updates}
+        sections.append({"kind": "pretraining", "name": name, **sizes})
     for name, one in whole.experiments(object).items():
-        if not isinstance(one.settings, Experiment):
+        if isinstance(one.settings, PriceExperiment):
             titles = {series: source.title for series, source in one.settings.sources.items()}
             applied = any(map(one.settings.network_keys, one.settings.models.values()))
             sections.append({"kind": "prices", "name": name, "titles": titles, "network_applied": applied})

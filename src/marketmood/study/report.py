@@ -58,6 +58,10 @@ class _Sections:
                 blocks += page.matrix_blocks(tables["matrix_errors.parquet"], grid)
         return [*blocks, *self._pictures(figures[1:])]
 
+    def pretraining(self, name: str, markets: int, updates: int) -> list[Block]:
+        trained = f"A network was trained for {updates:,} updates on {markets:,} draws from the prior."
+        return [Heading(name), Text(f"{trained} Its weights are in weights/{name}.zip.")]
+
     def paper(self, figures: list[str]) -> list[Block]:
         assert self.numbers
         return [

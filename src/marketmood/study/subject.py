@@ -11,6 +11,8 @@ from marketmood.core.registry import Choice
 from marketmood.papers import herding, sentiment
 from marketmood.regimes.experiment import Experiment
 from marketmood.regimes.figures.listing import side_by_side
+from marketmood.regimes.neural.options import weights_of
+from marketmood.regimes.neural.pretrained.options import Pretraining
 from marketmood.report.options import Drawing
 from marketmood.returns.experiment import PriceExperiment
 from marketmood.study.config import STEPS_PER_SHARD, Study
@@ -63,6 +65,8 @@ class Subject:
     @property
     def steps(self) -> int:
         """Of one run, or a guess at those of the series."""
+        if isinstance(self.settings, Pretraining):
+            return self.settings.mean_steps
         return self.source.rows if self.series else self.settings.market.steps
 
     @property
@@ -92,6 +96,12 @@ class Subject:
     def its_series(self) -> "Subject":
         return Subject(self.study, self.experiment, series=self.series)
 
+    @property
+    def its_pretraining(self) -> "Subject | None":
+        """The experiment whose weights the method reads, if any."""
+        name = weights_of(self.choice)
+        return Subject(self.study, name) if isinstance(name, str) else None
+
     # Narrower subjects.
 
     def experiments(self, kind: type, having: str = "") -> dict[str, "Subject"]:
@@ -109,6 +119,10 @@ class Subject:
     @property
     def scored(self) -> dict[str, "Subject"]:
         return self.experiments(Experiment, "methods")
+
+    @property
+    def pretrainings(self) -> dict[str, "Subject"]:
+        return self.experiments(Pretraining)
 
     @property
     def side_by_side(self) -> dict[str, "Subject"]:
@@ -144,6 +158,8 @@ class Subject:
         drawings: dict[str, Drawing]
         if not self.experiment:
             drawings = side_by_side(self.study.side_by_side)
+        elif isinstance(self.settings, Pretraining):
+            drawings = {}
         elif isinstance(self.settings, Experiment):
             drawings = sentiment.drawings(self.experiment, self.settings)
         else:

@@ -1,10 +1,13 @@
 """Options of the neural networks."""
 
-from os import PathLike, fspath
-from typing import Literal
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from marketmood.core.paths import users_path
+from marketmood.core.registry import Choice
 from marketmood.core.settings import Settings
 
 Accelerator = Literal["cpu", "gpu", "cuda", "mps", "auto"]
@@ -46,9 +49,8 @@ class LstmOptions(NetworkOptions):
 
 class PretrainedOptions(Settings):
     signals: tuple[str, ...] = Field((), description="Further columns to read. The network reads none.")
-    weights: str | None = Field(
-        None,
-        description="A file of weights, or a pretraining experiment's name, in place of the shipped ones.",
+    weights: Path | str | None = Field(
+        None, description="A .zip file or a pretraining experiment to take weights from, if not the shipped."
     )
 
     @field_validator("signals")
@@ -60,5 +62,15 @@ class PretrainedOptions(Settings):
 
     @field_validator("weights", mode="before")
     @classmethod
-    def _path_as_text(cls, weights: object) -> object:
-        return fspath(weights) if isinstance(weights, PathLike) else weights
+    def _file_or_name(cls, weights: object) -> object:
+        """A file need not exist yet, or any more: a saved model holds its weights."""
+        if isinstance(weights, PathLike) or (isinstance(weights, str) and weights.endswith(".zip")):
+            return users_path(weights).absolute()
+        if not isinstance(weights, str | None):
+            raise ValueError(f"should be a .zip file or an experiment's name, not {weights!r:.60}")
+        return weights
+
+
+def weights_of(choice: Choice[Any]) -> Path | str | None:
+    """The file or the pretraining experiment that a method of a config names, if any."""
+    return choice.options.weights if isinstance(choice.options, PretrainedOptions) else None

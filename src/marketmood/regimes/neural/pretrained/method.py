@@ -4,8 +4,6 @@ A fit copies the weights into the model, so a saved model never depends on the f
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
@@ -14,12 +12,10 @@ from marketmood.core.errors import InputError
 from marketmood.core.observations import Observations
 from marketmood.core.paths import users_path
 from marketmood.regimes.method import Fit, Parameters, Sample, SignalMethod
-from marketmood.regimes.model_file import opened, unpack
 from marketmood.regimes.neural.options import PretrainedOptions
 from marketmood.regimes.neural.pretrained.inference import probabilities
 from marketmood.regimes.neural.pretrained.novelty import Novelty
-
-SHIPPED = Path(__file__).with_name("weights.zip")
+from marketmood.regimes.neural.pretrained.weights import SHIPPED, read_weights
 
 
 class Pretrained(PretrainedOptions, SignalMethod):
@@ -49,22 +45,3 @@ def _read(parameters: Parameters, seen: Observations, hindsight: bool) -> Floats
     return (
         probabilities(parameters, seen.prices, states, hindsight) if states > 1 else np.ones((len(seen), 1))
     )
-
-
-def read_weights(path: Path) -> Parameters:
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise InputError(f"weights: cannot read {path}: {error.strerror}") from None
-    return _weights(path, (status.st_ino, status.st_size, status.st_ctime_ns))
-
-
-@lru_cache(maxsize=4)
-def _weights(path: Path, version: object) -> Parameters:
-    with opened(path) as archive:
-        header, weights = unpack(archive, "")
-        if header["method"] != "pretrained":
-            raise InputError(f"this is a model of {header['method']}, and holds no weights for pretrained")
-    for array in weights.values():
-        array.flags.writeable = False  # Every model that is fitted from this file shares it.
-    return weights

@@ -1,6 +1,7 @@
 """Training the pretrained network on shards of simulated markets."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 from torch.utils.data import DataLoader
 
-from marketmood.core.archive import Contents
+from marketmood.core.archive import Archive, Contents
 from marketmood.core.errors import InputError
 from marketmood.core.seeds import stream
 from marketmood.regimes.model_file import pack
@@ -16,16 +17,18 @@ from marketmood.regimes.neural.pretrained.batches import Batches
 from marketmood.regimes.neural.pretrained.markets import Labelled, markets_in
 from marketmood.regimes.neural.pretrained.network import Network
 from marketmood.regimes.neural.pretrained.novelty import fit_novelty
-from marketmood.regimes.neural.pretrained.options import Pretraining, Training
+from marketmood.regimes.neural.pretrained.options import FEWEST_MARKETS, Pretraining, Training
 from marketmood.regimes.neural.training import train
 
 REPORTS = 20
-FEWEST_MARKETS = 10
 
 
-def pretrain(shards: Iterable[Mapping[str, Any]], options: Pretraining, seed: int) -> Contents:
+def pretrain(shards: list[Path], options: Pretraining, seed: int) -> Contents:
     """The members of a weights file, from shards that `simulate_markets` made."""
-    markets = [market for shard in shards for market in markets_in(shard)]
+    markets = []
+    for path in shards:
+        with Archive(path) as shard:
+            markets += markets_in(shard, options.markets)
     if len(markets) < FEWEST_MARKETS:
         raise InputError(
             f"prior: only {len(markets)} of {options.markets} markets traded and were long enough to train on"
