@@ -10,7 +10,7 @@ from marketmood.regimes.history.page import regime_report
 from marketmood.regimes.history.result import Regimes
 from marketmood.regimes.history.statistics import measure
 from marketmood.regimes.history.walk import schedule
-from marketmood.regimes.switching.inference import predictive
+from marketmood.regimes.switching.plain import predictive
 
 
 def dated(returns, frequency="B"):
@@ -89,7 +89,7 @@ def test_appending_prices_changes_no_earlier_row(prices, found, length):
 def test_a_rows_density_was_forecast_before_its_price(prices, found):
     first, end = list(schedule(len(prices)))[-2]
     law = one_step_forecasts(prices, train=first)
-    expected = law.log_density(100 * np.diff(np.log(prices)))[first - 1 : end - 1]
+    expected = law.log_density(100 * np.diff(np.log(prices), append=0))[first - 1 : end - 1]
     np.testing.assert_allclose(found.history["log_density"][first:end], expected)
 
 

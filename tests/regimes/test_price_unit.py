@@ -32,7 +32,8 @@ def test_a_later_stretch_is_read_in_the_fitted_unit_and_refused_in_another(price
                 model.filter(later * factor)
 
 
-def test_a_model_that_reads_only_returns_takes_any_unit(prices):
+def test_a_model_that_reads_only_returns_takes_any_unit():
+    prices = np.exp(np.cumsum(np.random.default_rng(1000).normal(0, np.repeat([0.01, 0.03] * 10, 100))))
     model = mm.fit(prices[:1000], form="volatility")
     np.testing.assert_allclose(model.smooth(prices[1000:] * 100), model.smooth(prices[1000:]), atol=1e-6)
 

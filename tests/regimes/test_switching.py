@@ -7,7 +7,7 @@ from scipy import stats
 import marketmood as mm
 from marketmood.regimes import markov
 from marketmood.regimes.switching.forms import CENTRED, FREE
-from marketmood.regimes.switching.inference import predictive
+from marketmood.regimes.switching.plain import predictive
 from marketmood.regimes.switching.series import Scaling, training_series
 from marketmood.regimes.switching.starts import sticky
 from marketmood.regimes.switching.steps import BLOCK, DOFS, Solution, improve
@@ -100,8 +100,13 @@ def test_finds_very_long_and_very_short_states(steps, sentiment, least):
 
 
 def test_a_series_that_stays_neutral_is_called_neutral():
-    prices = mm.simulate({"steps": 2000}, 0.0, seed=1000).prices
-    assert (mm.fit(prices).decode(prices) == 1).mean() > 0.99
+    series = [mm.simulate({"steps": 2000}, 0.0, seed=1000, replicate=i).prices for i in range(9)]
+    models = [mm.fit(prices) for prices in series]
+    assert (
+        np.median([(one.decode(prices) == 1).mean() for one, prices in zip(models, series, strict=True)])
+        > 0.99
+    )
+    assert sum("shows no sentiment" in one.diagnostics.verdict for one in models) >= 6
 
 
 def test_labels_depend_on_neither_seed_nor_unit(run, model):
@@ -173,6 +178,6 @@ def test_forecasts_are_calibrated_and_score_as_scipy_does():
     returns = 100 * np.diff(np.log(prices))
     parts = stats.t(law.dof, law.locations[:-1], law.scales[:-1])
     density = (law.weights[:-1] * parts.pdf(returns[:, None])).sum(axis=1)
-    np.testing.assert_allclose(law.log_density(returns), np.log(density), atol=1e-9)
+    np.testing.assert_allclose(law.log_density(np.append(returns, 0))[:-1], np.log(density), atol=1e-9)
     ranks = (law.weights[:-1] * parts.cdf(returns[:, None])).sum(axis=1)
     assert stats.kstest(ranks, "uniform").pvalue > 0.05

@@ -230,7 +230,8 @@ def _parameter(name: str, key: str, value: Any) -> Any:
 
 def _observed(method: Method, prices: Any, at_least: int = 1) -> Observations:
     if isinstance(method, SignalMethod):
-        return as_observations(prices, method.wanted_columns(), at_least)
+        known = method.role == "oracle" and "volatility" in getattr(prices, "columns", ())
+        return as_observations(prices, method.wanted_columns() + ("volatility",) * known, at_least)
     return as_observations(prices, (), at_least, missing=False)
 
 

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from marketmood.core.settings import Settings
 
+MOST_COLUMNS = 16
+
 
 class InferenceOptions(Settings):
     decoding: Literal["marginal", "viterbi"] = Field(
@@ -16,6 +18,15 @@ class InferenceOptions(Settings):
 
 
 class _Emissions(InferenceOptions):
+    form: Literal["sentiment", "volatility", "participation"] = Field(
+        "sentiment",
+        description="What sets the states apart: the level that the price moves toward, the size of returns "
+        "(state 0 is the calmest), or the number of orders (state 0 is the least active; give it volume as a "
+        "signal). The last two have no levels or noise options.",
+    )
+    signals: tuple[str, ...] = Field(
+        (), max_length=MOST_COLUMNS, description="Columns, such as volume or flow, that depend on the state."
+    )
     levels: Literal["auto", "even", "free"] = Field(
         "auto", description="Whether the states' levels are evenly spaced or free; auto lets the data decide."
     )
@@ -28,10 +39,10 @@ class _Emissions(InferenceOptions):
 
 
 class SwitchingOptions(_Emissions):
-    form: Literal["sentiment", "volatility"] = Field(
-        "sentiment",
-        description="What sets the states apart: the level that the price moves toward, or the size of "
-        "returns. The volatility form orders states from the calmest, and has no levels or noise options.",
+    covariates: tuple[str, ...] = Field(
+        (),
+        max_length=MOST_COLUMNS,
+        description="Columns that drive the transitions: each row's value drives the move to the next row.",
     )
     restarts: int = Field(
         16,
@@ -40,9 +51,11 @@ class SwitchingOptions(_Emissions):
         description="Starting points of the search, rounded up to whole groups of eight. "
         "The volatility form uses half as many.",
     )
-    iterations: int = Field(300, ge=1, le=100_000, description="Limit on the EM steps of the last round.")
+    iterations: int = Field(300, ge=1, le=100_000, description="Limit on the steps of the last round.")
     tolerance: float = Field(
-        1e-5, gt=0, description="EM stops once the log likelihood per step changes by less than this."
+        1e-5,
+        gt=0,
+        description="The last round stops once the log likelihood per step changes by less than this.",
     )
     shrinkage: float = Field(
         12.0,

@@ -8,10 +8,18 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from marketmood.core.arrays import Floats
 from marketmood.regimes.switching.forms import sentiment_forms
+from marketmood.regimes.switching.labels import Labelled, by_labelling, other_placings
 from marketmood.regimes.switching.options import SwitchingOptions
 from marketmood.regimes.switching.series import Series
-from marketmood.regimes.switching.starts import idle, rearrangements, sentiment_starts, volatility_starts
+from marketmood.regimes.switching.starts import (
+    afresh,
+    idle,
+    rearrangements,
+    sentiment_starts,
+    volatility_starts,
+)
 from marketmood.regimes.switching.steps import DOFS, Solution, improve
 
 SAMPLE_ROWS = 8192
@@ -19,6 +27,11 @@ _ROUND = 10  # EM steps in a short round
 
 
 def search(series: Series, states: int, options: SwitchingOptions) -> Solution:
+    return finalists(series, states, options)[0]
+
+
+def finalists(series: Series, states: int, options: SwitchingOptions) -> list[Solution]:
+    """Best first."""
     sample = series.thinned(SAMPLE_ROWS)
 
     def short_round(solutions: Iterable[Solution], iterations: int = _ROUND) -> list[Solution]:
@@ -43,19 +56,39 @@ def search(series: Series, states: int, options: SwitchingOptions) -> Solution:
     leaders = [
         next((each for each in ranked if each.form == form), ranked[0]._replace(form=form)) for form in plain
     ]
-    finalists = [
+    last = [
         each._replace(form=each.form._replace(pooling=pooling))
         for pooling in dict.fromkeys(form.pooling for form in forms)
         for each in leaders
     ]
-    finalists += [ranked[0]._replace(form=plain[0]), idle(ranked[0], plain[0])]
-    return settle(series, [with_dof(each, dof) for each in finalists], options)
+    last += [ranked[0]._replace(form=plain[0]), idle(ranked[0], plain[0])]
+    return settle(series, [with_dof(each, dof) for each in last], options)
 
 
-def settle(series: Series, finalists: Sequence[Solution], options: SwitchingOptions) -> Solution:
-    """The best of the finalists once EM has converged or reached its limit."""
-    fresh = [each._replace(iterations=0) for each in finalists]
-    return improve(series, fresh, options.iterations, options.tolerance, options.shrinkage)[0]
+def labellings(
+    series: Series, ranked: list[Solution], gain: float, options: SwitchingOptions
+) -> tuple[list[Solution], Floats]:
+    """The best solution for each likely way of labelling the states, and the probability of that way."""
+    best = ranked[0]
+    if placings := other_placings(*_falling(best), best.scale.mean()):
+        forms = [
+            form._replace(pooling=best.form.pooling) for form in sentiment_forms(options.levels, "shared")
+        ]
+        starts = [afresh(best)._replace(form=form, drift=each) for each in placings for form in forms[-2:]]
+        ranked = ranked + settle(series, starts, options)
+    kept, weights = by_labelling([Labelled(*_falling(one), one.form, one.evidence) for one in ranked], gain)
+    return [ranked[i] for i in kept], weights
+
+
+def _falling(solution: Solution) -> tuple[Floats, Floats]:
+    order = np.argsort(-solution.drift)
+    return solution.drift[order], solution.visits[order]
+
+
+def settle(series: Series, starts: Sequence[Solution], options: SwitchingOptions) -> list[Solution]:
+    """Best first, once EM has converged or reached its limit."""
+    fresh = [each._replace(iterations=0) for each in starts]
+    return improve(series, fresh, options.iterations, options.tolerance, options.shrinkage)
 
 
 def with_each_dof(solution: Solution) -> list[Solution]:

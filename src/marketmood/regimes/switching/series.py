@@ -1,4 +1,4 @@
-"""Prices as the switching model sees them: returns, the level before each, and the noise at that time.
+"""Prices as the plain model sees them: returns, the level before each, and the noise at that time.
 
 A row depends only on the prices up to it and on the `Scaling`, which is measured once, at the fit.
 """
@@ -6,12 +6,10 @@ A row depends only on the prices up to it and on the `Scaling`, which is measure
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from marketmood.core.arrays import Floats, Ints
 from marketmood.core.compiled import kernel
 
-SPIKE = 8.0  # noise units that a price must jump, and then jump back, to count as a bad tick
 _CLIP = 4.0  # the most, relative to the current noise, that one step can contribute to it
 _LEAST_NOISE = 0.05
 _PIECE = 256
@@ -27,7 +25,10 @@ class Scaling(NamedTuple):
     @classmethod
     def measure(cls, prices: Floats, memory: int) -> "Scaling":
         log_prices = np.log(prices)
-        returns = np.diff(log_prices)
+        return cls.of_moves(np.diff(log_prices), log_prices[0], memory)
+
+    @classmethod
+    def of_moves(cls, returns: Floats, reference: float, memory: int) -> "Scaling":
         moves = returns[returns != 0]
         # Differences of returns cancel the drift, whatever the state.
         changes = np.abs(np.diff(moves)) if len(moves) > 1 else np.zeros(1)
@@ -35,9 +36,10 @@ class Scaling(NamedTuple):
         changes = np.minimum(changes, np.partition(changes, rank)[rank])
         unit = max(changes.mean(), 1e-4 * np.abs(moves).min() if len(moves) else 0.0, 1e-12)
         first = max(changes[:memory].mean() / unit, _LEAST_NOISE) if memory else 1.0
-        opening = np.sort(log_prices[:3])[min(1, len(prices) - 1)]
-        reference = log_prices[0] if abs(log_prices[0] - opening) < SPIKE * unit else opening
         return cls(float(reference), float(unit), float(first), 1 / memory if memory else 0.0)
+
+    def from_first_price(self, prices: Floats) -> "Scaling":
+        return self._replace(reference=float(np.log(prices[np.isnan(prices).argmin()])))
 
 
 class Series(NamedTuple):
@@ -45,12 +47,17 @@ class Series(NamedTuple):
 
     move: Floats
     level: Floats  # the log price before the move, from the reference
-    inverse_noise: Floats  # 1 / noise, or 0 for a row that tells nothing
+    inverse_noise: Floats  # or 0 for a row that tells nothing
     labels: Ints = _NO_LABELS  # the true states, for the oracle alone
 
     @property
     def observed(self) -> int:
         return int(np.count_nonzero(self.inverse_noise))
+
+    @property
+    def moves(self) -> Floats:
+        """Those that count."""
+        return self.move[self.inverse_noise > 0]
 
     def thinned(self, rows: int) -> "Series":
         """At most about `rows` rows, in unbroken pieces from all over the series."""
@@ -61,10 +68,32 @@ class Series(NamedTuple):
         return Series(self.move[kept], self.level[kept], self.inverse_noise[kept])
 
 
-def rows(prices: Floats, scaling: Scaling) -> tuple[Floats, Floats, Floats]:
-    """The T - 1 moves; and the T levels and noises that are known once each price is."""
+def filled(prices: Floats) -> Floats:
+    """With missing prices interpolated. That looks ahead, so it serves only to start a fit."""
+    known = np.flatnonzero(~np.isnan(prices))
+    if len(known) == len(prices):
+        return prices
+    return np.exp(np.interp(np.arange(len(prices)), known, np.log(prices[known])))
+
+
+def carried(values: Floats) -> Floats:
+    """Each NaN becomes the last value before it, or 0."""
+    missing = np.isnan(values)
+    if not missing.any():
+        return values
+    return np.nan_to_num(values[np.maximum.accumulate(np.where(missing, 0, np.arange(len(values))))])
+
+
+def scaled(
+    prices: Floats, scaling: Scaling, volatility: Floats | None = None
+) -> tuple[Floats, Floats, Floats]:
+    """The T - 1 moves; and the T levels and noises that are known once each price is.
+
+    Each move is divided by its `volatility`, if that is given. A move next to a missing price is 0.
+    """
     log_prices = np.log(prices)
-    move = np.diff(log_prices) / scaling.unit
+    move = np.diff(log_prices) / (scaling.unit if volatility is None else scaling.unit * volatility[1:])
+    move[np.isnan(move)] = 0
     level = (log_prices - scaling.reference) / scaling.unit
     return move, level, tracked_noise(move, scaling.first_noise, scaling.noise_rate)
 
@@ -76,24 +105,10 @@ def tracked_noise(move: Floats, first: float, rate: float) -> Floats:
     return noise
 
 
-def training_series(prices: Floats, scaling: Scaling) -> Series:
-    """Unchanged prices and bad ticks are left out: either could draw a state to itself."""
-    move, level, noise = rows(prices, scaling)
-    return Series(move, level[:-1], ((move != 0) & ~bad_ticks(move)) / noise[:-1])
-
-
-def bad_ticks(move: Floats) -> NDArray[np.bool_]:
-    """The moves into and out of a price that jumped far and came straight back."""
-    size = np.abs(move)
-    smaller = np.minimum(size[:-1], size[1:])
-    undone = (smaller > SPIKE) & (np.abs(move[:-1] + move[1:]) < smaller / 3)
-    bad = np.zeros(len(move), dtype=bool)
-    bad[:-1] |= undone
-    bad[1:] |= undone
-    # Nothing can confirm a jump at either end, so it goes if it dwarfs its neighbours too.
-    for end, near in ((0, size[1:6]), (-1, size[-6:-1])):
-        bad[end] |= size[end] > max(SPIKE, 3 * near.max(initial=0))
-    return bad
+def training_series(prices: Floats, scaling: Scaling, volatility: Floats | None = None) -> Series:
+    """Unchanged prices are left out, since they could draw a state to themselves."""
+    move, level, noise = scaled(prices, scaling, volatility)
+    return Series(move, level[:-1], (move != 0) / noise[:-1])
 
 
 @kernel(_nrt=False)

@@ -47,8 +47,7 @@ def rearrangements(series: Series, best: Solution, forms: Sequence[Form]) -> Ite
     drift = np.sort(best.drift)[::-1]
     move, level = _averages(series, 8)
     pushes = np.sort(move + best.reversion * level)[::-1]
-    leave = float(np.clip(1 - best.transition.diagonal().mean(), 0.001, 0.6))
-    fresh = best._replace(transition=sticky(states, leave), scale=np.full(states, best.scale.mean()))
+    fresh = afresh(best)
     gap = (drift[0] - drift[-1]) / (states - 1)
     for form in forms:
         yield best._replace(form=form)
@@ -68,6 +67,12 @@ def rearrangements(series: Series, best: Solution, forms: Sequence[Form]) -> Ite
         yield from (fresh._replace(form=form, drift=each) for each in drifts)
 
 
+def afresh(best: Solution) -> Solution:
+    """With nothing that ties a state's matrix row or scale to its place, so that the drifts can be moved."""
+    states, leave = len(best.drift), float(np.clip(1 - best.transition.diagonal().mean(), 0.001, 0.6))
+    return best._replace(transition=sticky(states, leave), scale=np.full(states, best.scale.mean()))
+
+
 def idle(best: Solution, form: Form) -> Solution:
     """For a series that never leaves the middle state."""
     states = len(best.drift)
@@ -77,7 +82,7 @@ def idle(best: Solution, form: Form) -> Solution:
 
 def volatility_starts(series: Series, states: int, restarts: int) -> Iterator[Solution]:
     """Scales that span the size of returns over short and long windows."""
-    moves = series.move[series.inverse_noise > 0]
+    moves = series.moves
     centre = float(np.median(moves)) if len(moves) else 0.0
     sizes = series._replace(move=np.abs(series.move - centre))
     count = -(-restarts // (2 * LANES)) * LANES // len(_SIZE_WINDOWS)

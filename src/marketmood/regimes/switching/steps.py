@@ -6,7 +6,6 @@ exact, while smoothing looks ahead only to the end of each block.
 """
 
 from collections.abc import Sequence
-from math import lgamma, log, pi
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from marketmood.core.arrays import Floats, Ints
 from marketmood.core.compiled import kernel
 from marketmood.core.numerics.lanes import LANES, constant, lane_array, load, sqrt, store, where_above
+from marketmood.core.student import log_peak
 from marketmood.regimes.markov import backward, forward
 from marketmood.regimes.switching.forms import Form, crowding, drift_prior
 from marketmood.regimes.switching.series import Series
@@ -41,11 +41,6 @@ class Solution(NamedTuple):
     visits: Floats = np.empty(0)  # (K,) expected steps in each state
     converged: bool = False
     iterations: int = 0
-
-
-def log_height(dof: float) -> float:
-    """The log of the standard Student-t density at 0."""
-    return lgamma((dof + 1) / 2) - lgamma(dof / 2) - 0.5 * log(dof * pi)
 
 
 def improve(
@@ -98,7 +93,7 @@ def _pack(group: Sequence[Solution]) -> tuple[Floats, ...]:
         transition[..., lane] = each.transition
         prior[..., lane], log_constant = drift_prior(each.form, states)
         bits = [(each.dof + 1) // 2 >> bit & 1 for bit in range(POWER_BITS)]
-        height = np.exp(log_height(each.dof))
+        height = np.exp(log_peak(each.dof))
         form = each.form.pooling, each.form.skip_odds, log_constant
         numbers[:, 0, lane] = each.dof, height, *form, -np.inf, -np.inf, 0, *bits
     return mean, scale, transition, prior, numbers

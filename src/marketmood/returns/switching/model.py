@@ -10,7 +10,7 @@ from marketmood.core.arrays import Floats
 from marketmood.core.predictive import Predictive
 from marketmood.regimes.history.choice import choose
 from marketmood.regimes.method import Fit
-from marketmood.regimes.switching.inference import predictive
+from marketmood.regimes.switching.plain import predictive
 from marketmood.returns.forecaster import (
     NOISE_FLOOR,
     Filter,
@@ -51,8 +51,8 @@ class SwitchingFilter(Filter):
         first, self.seen = len(self.seen), np.append(self.seen, returns)
         if not predict:
             return Steps(None)
-        weights, locations, scales, dof = predictive(self.parameters, _prices(self.seen))
-        moving = Predictive.of(weights[first:-1], locations[first:-1], scales[first:-1], dof)
+        law = predictive(self.parameters, _prices(self.seen))
+        moving = Predictive.of(law.weights[first:-1], law.locations[first:-1], law.scales[first:-1], law.dof)
         peak, still = (
             Predictive.of(np.ones((len(returns), 1)), 0, self.parameters["min_scale"]),
             self.parameters["still"],
@@ -61,12 +61,12 @@ class SwitchingFilter(Filter):
 
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
         """The slowly tracked level of the noise is held where it stands."""
-        weights, locations, scales, dof = predictive(self.parameters, _prices(self.seen))
-        states, total = draw(weights[-1:], np.zeros(paths, np.int64), rng), np.zeros(paths)
+        law = predictive(self.parameters, _prices(self.seen))
+        states, total = draw(law.weights[-1:], np.zeros(paths, np.int64), rng), np.zeros(paths)
         returns = np.empty((paths, horizon))
         for t in range(horizon):
-            drift = locations[-1, states] - self.parameters["reversion"] * total
-            returns[:, t] = drift + scales[-1, states] * rng.standard_t(dof, paths)
+            drift = law.locations[-1, states] - self.parameters["reversion"] * total
+            returns[:, t] = drift + law.scales[-1, states] * rng.standard_t(law.dof[0], paths)
             still = rng.random(paths) < self.parameters["still"]
             returns[still, t] = self.parameters["min_scale"] * rng.standard_normal(still.sum())
             total += returns[:, t]

@@ -1,0 +1,83 @@
+"""From the modes of the full model's posterior to the weighted draws that its probabilities average over.
+
+If the states are clear, the only doubt is in their labels, and each labelling keeps its best mode. If not,
+every mode is weighted by its evidence, and replaced by draws around it.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from marketmood.core.arrays import Floats
+from marketmood.regimes.switching import recursions as at
+from marketmood.regimes.switching.climbing import Climber, Peak, best_peak
+from marketmood.regimes.switching.draws import Draws
+from marketmood.regimes.switching.labels import Labelled, by_labelling, weights_of
+from marketmood.regimes.switching.modes import CLEAR_GAIN, one_state_peak
+from marketmood.regimes.switching.options import SwitchingOptions
+from marketmood.regimes.switching.prior import Structure, Values
+from marketmood.regimes.switching.rows import thinned
+
+_MOST_STATES_WITH_MATRIX = 6  # with more, the states share one exit rate
+_FINAL_ROWS, _MOST_SAMPLED_ROWS = 102_400, 20_480
+# A faint sentiment looks much like none, so the gain seldom falls far below 0. Around this value, a series
+# begins to be read as neutral throughout.
+_NEUTRAL_GAIN = -2.2
+
+
+class Average(NamedTuple):
+    best: Peak
+    draws: Draws
+    weights: Floats
+    transition: Floats  # the centre of its posterior
+    gain: float  # in log evidence, over one state
+
+
+def average(searcher: Climber, peaks: list[Peak], rows: Floats, options: SwitchingOptions) -> Average:
+    """The peaks were found on the searcher's sample of the rows."""
+    best, none = best_peak(peaks), None
+    gain = (
+        np.inf
+        if best.structure.states == 1
+        else best.evidence - (none := one_state_peak(searcher, best)).evidence
+    )
+    clear, weights = gain > CLEAR_GAIN or len(rows) > _MOST_SAMPLED_ROWS, np.ones(1)
+    if len(peaks) > 1:
+        labelled = [Labelled(p.pulls[0], searcher.visits(p), p.structure.levels, p.evidence) for p in peaks]
+        kept, weights = by_labelling(labelled, gain, merge_forms=clear)
+        peaks = [peaks[i] for i in kept]
+    climber = Climber(thinned(rows, _FINAL_ROWS))
+    peaks = [finish(climber, peak.structure, peak.values, options) for peak in peaks]
+    draws = Draws.joined([peak.draw for peak in peaks])
+    if not clear:
+        draws, weights = climber.sampled(peaks, weights)
+    # A mean of logarithms, so that a few draws with fleeting states do not swamp the small entries.
+    transition = np.exp(np.log(draws.transition + 1e-300) @ weights)
+    transition /= transition.sum(axis=1, keepdims=True)
+    share = weights_of([0, 3 * (_NEUTRAL_GAIN - gain)])[1]
+    if none and share and options.form == "sentiment":
+        draws, weights = (
+            Draws.joined([draws, _neutral(none.draw, draws)]),
+            np.append(weights * (1 - share), share),
+        )
+    return Average(peaks[0], draws, weights, transition, gain)
+
+
+def finish(climber: Climber, structure: Structure, start: Values, options: SwitchingOptions) -> Peak:
+    """The last climb, with a full matrix and any covariates."""
+    covariates = len(options.covariates)
+    full = structure.states <= _MOST_STATES_WITH_MATRIX or bool(covariates)
+    structure = replace(structure, full_matrix=full, covariates=covariates)
+    # Users read the covariates' effects, so those are worth more steps.
+    tolerance = options.tolerance * min(len(climber.rows), 2000) * (0.5 if covariates else 10)
+    return replace(climber, tolerance=tolerance).climb(structure, [start], options.iterations)
+
+
+def _neutral(one: Draws, like: Draws) -> Draws:
+    """A model with no sentiment, as a chain that never leaves its middle state or states."""
+    states = len(like.transition)
+    table = np.tile(one.table, (1, states, 1))
+    middle = np.abs(np.arange(states) - (states - 1) / 2) < 1
+    table[at.START] *= np.repeat(middle / middle.sum(), len(one.second))[:, None]
+    return Draws(table, np.eye(states)[..., None], one.second, 0 * like.effects[..., :1])

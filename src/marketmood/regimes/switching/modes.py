@@ -1,0 +1,134 @@
+"""The search for the modes of the full model's posterior.
+
+The best start climbs to a mode. Other tails, errors in the price and a volatility chain are tried on it, and
+kept if the evidence rises. Then each other spacing and labelling of the levels climbs with those parts.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from marketmood.core.arrays import Floats
+from marketmood.regimes.switching import guesses, symptoms
+from marketmood.regimes.switching.climbing import VOLATILITIES, Climber, Peak, best_peak
+from marketmood.regimes.switching.labels import other_placings, same_labels
+from marketmood.regimes.switching.options import SwitchingOptions
+from marketmood.regimes.switching.prior import Levels, Structure, Values
+from marketmood.regimes.switching.series import Series
+from marketmood.regimes.switching.steps import Solution
+
+CLEAR_GAIN = 100.0  # log evidence over one state, above which the parameters are in little doubt
+_HIDDEN_SENTIMENTS = 3
+_LONG_CLIMB = 30
+_SPACINGS: dict[str, list[Levels]] = {
+    "auto": ["centred", "even", "free"],
+    "even": ["centred", "even"],
+    "free": ["free"],
+}
+
+
+def sentiment_peaks(
+    climber: Climber, structure: Structure, series: Series, options: SwitchingOptions, plain: Solution | None
+) -> list[Peak]:
+    """`series` holds the climber's prices, with any gaps filled. `plain` is its EM fit, if there is one."""
+    clustered, error = symptoms.clusters(series.moves), symptoms.error_variance(series.moves)
+    rough = plain
+    if rough is None or clustered:
+        rough = guesses.rough_fit(series, structure.states, "sentiment", clustered, error)
+    structure = replace(
+        structure,
+        volatilities=VOLATILITIES if clustered else 1,
+        price_error=error > 0,
+        per_state_noise=options.noise == "per_state",
+    )
+    spacings = _SPACINGS[options.levels]
+    if structure.states < 3:
+        spacings = spacings[:2]  # any two levels are evenly spaced
+    noise = guesses.noise_values(structure, series, error)
+    scale = rough.scale.mean() * np.exp(noise.get("scale", 0.0))
+    peaks: list[Peak] = []
+    for levels in dict.fromkeys([spacings[0], spacings[0] if rough.form.centred else spacings[-1]]):
+        each = replace(structure, levels=levels)
+        starts = [guesses.rough_values(each, rough, scale), *guesses.faint_values(scale)]
+        peaks.append(climber.climb(each, [noise | start for start in starts], rivals=peaks))
+    best = climber.with_needed_parts(best_peak(peaks))
+    if best.structure.price_error and best.structure.volatilities > 1:
+        # No cleaning of the series copes with both, so EM's levels may have been far off.
+        each = replace(best.structure, levels=spacings[0])
+        starts = [best.values | start for start in guesses.spanning_values(each, best.pulls[2])]
+        best = best_peak([best, climber.climb(each, starts)])
+    if options.noise == "auto" and best.structure.volatilities > 1 and best.values.get("gap", 0) > 0:
+        each = replace(best.structure, per_state_noise=True)
+        best = best_peak([best, climber.climb(each, [best.values], 2)])
+    if options.signals:
+        best = climber.climb(
+            replace(best.structure, signals=len(options.signals)), [best.values], _LONG_CLIMB
+        )
+    return _with_rivals(climber, best, spacings) if structure.states > 1 else [best]
+
+
+def volatility_peak(
+    climber: Climber, structure: Structure, series: Series, options: SwitchingOptions
+) -> Peak:
+    """Where sentiment moves the price too, it is the second chain, so that its drift passes for no noise."""
+    error, trending = symptoms.error_variance(series.moves), symptoms.trends(series.moves)
+    changes = series._replace(move=np.diff(series.move, prepend=0) / np.sqrt(2)) if trending else series
+    structure = replace(structure, price_error=error > 0, signals=len(options.signals))
+    start = guesses.noise_values(structure, series, error)
+    start |= guesses.plain_values(structure, guesses.rough_fit(changes, structure.states, "volatility"))
+    if trending:
+        structure, pulled = replace(structure, sentiments=_HIDDEN_SENTIMENTS), options.form == "volatility"
+        hidden = guesses.rough_fit(series, _HIDDEN_SENTIMENTS, "sentiment", pulled, error)
+        start |= guesses.rough_values(
+            structure, hidden, np.exp(start["scale"]) if pulled else hidden.scale.mean()
+        )
+    starts = [start]
+    if options.signals and options.form == "participation":
+        first_signal = climber.rows[:, -2 * len(options.signals)]
+        starts = [start | guess for guess in guesses.activity_values(structure, first_signal)]
+    return climber.with_best_tails(
+        best_peak([climber.climb(structure, [each], _LONG_CLIMB) for each in starts])
+    )
+
+
+def one_state_peak(climber: Climber, peak: Peak) -> Peak:
+    """The same model with a single reported state. Its climb is cut short where it plainly loses."""
+    structure, (drift, _, scale) = peak.structure, peak.pulls
+
+    def climb(each: Structure, starts: list[Values]) -> Peak:
+        return climber.climb(each, starts, 6, [peak], CLEAR_GAIN)
+
+    if structure.form != "sentiment":
+        return climb(replace(structure, volatilities=1), [peak.values])
+    starts = [
+        peak.values | {"scale": wider, "reversion": peak.values["reversion"] - slower, "offset": 0.0}
+        for wider in np.log(np.hypot(scale, drift.std() * np.array([0.0, 0.5, 1, 2])))
+        for slower in (0.5, 1.5)
+    ]
+    loose = climb(replace(structure, sentiments=1, levels="even"), starts)
+    if loose.evidence < peak.evidence - CLEAR_GAIN / 2:
+        return loose
+    return best_peak(
+        [loose, climb(replace(loose.structure, levels="centred"), [loose.values | {"offset": 0.0}])]
+    )
+
+
+def _with_rivals(climber: Climber, first: Peak, spacings: list[Levels]) -> list[Peak]:
+    peaks = [first]
+
+    def add(origin: Peak, levels: Levels, drift: Floats) -> None:
+        structure, (_, reversion, scale) = replace(origin.structure, levels=levels), origin.pulls
+        start = origin.values | guesses.sentiment_values(structure, drift, reversion, scale)
+        peaks.append(climber.climb(structure, [start], rivals=peaks))
+
+    for levels in spacings[::-1]:
+        if levels != first.structure.levels:
+            add(leader := best_peak(peaks), levels, leader.pulls[0])
+    best = best_peak(peaks)
+    (drift, _, scale), visits = best.pulls, climber.visits(best)
+    # Where the levels lie closer than the noise, draws around the modes cover the other labellings.
+    if drift[0] - drift[-1] > scale * (len(drift) - 1):
+        for placing in other_placings(drift, visits, scale):
+            if not same_labels(drift, visits, placing):
+                add(best, spacings[-1], placing)
+    return peaks

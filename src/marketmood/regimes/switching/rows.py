@@ -1,0 +1,98 @@
+"""Observations as the full model's recursions read them. Each row depends only on the rows up to it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from marketmood.core.arrays import Floats, Ints
+from marketmood.core.errors import InputError
+from marketmood.core.observations import Observations
+from marketmood.regimes.method import Parameters
+from marketmood.regimes.switching import recursions as at
+from marketmood.regimes.switching.series import Scaling, carried, scaled
+
+_PIECE = 1024
+_FARTHEST = 8.0  # standard deviations at which a column is cut off
+
+
+class Columns(NamedTuple):
+    """How the further columns are standardised. The signals are the first columns of the observations."""
+
+    signal_unit: Floats  # a signal is read as asinh(value / unit), which is near a logarithm for volume
+    signal_mean: Floats
+    signal_sd: Floats
+    covariate_columns: Ints
+    covariate_mean: Floats
+    covariate_sd: Floats
+
+    @classmethod
+    def measure(
+        cls, seen: Sequence[Observations], signals: Sequence[str], covariates: Sequence[str]
+    ) -> "Columns":
+        known = {name: _known(seen, name) for name in (*signals, *covariates)}
+        units = [
+            np.median(np.abs(known[name][known[name] != 0])) * (3 if known[name].min() < 0 else 0.3)
+            for name in signals
+        ]
+        shaped = [np.arcsinh(known[name] / unit) for name, unit in zip(signals, units, strict=True)]
+        places = np.array([list(seen[0].columns).index(name) for name in covariates], np.int64)
+        return cls(
+            np.array(units), *_moments(shaped), places, *_moments([known[name] for name in covariates])
+        )
+
+    @classmethod
+    def of(cls, parameters: Parameters) -> "Columns":
+        return cls(*(parameters.get(name, np.empty(0, np.int64)) for name in cls._fields))
+
+    def covariates(self, seen: Observations) -> Floats:
+        """(T, C), standardised. A missing value is the last known one, or the mean before any is known."""
+        columns, result = list(seen.columns.values()), np.empty((len(seen), len(self.covariate_mean)))
+        for c, place in enumerate(self.covariate_columns):
+            result[:, c] = carried((columns[place] - self.covariate_mean[c]) / self.covariate_sd[c])
+        return result.clip(-_FARTHEST, _FARTHEST)
+
+    def signals(self, seen: Observations) -> Floats:
+        """(T, J), standardised, with NaN where one is missing."""
+        values = np.array(list(seen.columns.values())[: len(self.signal_unit)]).reshape(-1, len(seen)).T
+        values = (np.arcsinh(values / self.signal_unit) - self.signal_mean) / self.signal_sd
+        return values.clip(-_FARTHEST, _FARTHEST)
+
+
+def rows_of(
+    seen: Observations, scaling: Scaling, columns: Columns, volatility: Floats | None = None
+) -> Floats:
+    """An unchanged price is not counted. A `volatility` multiplies the noise and the pull."""
+    _, level, noise = scaled(seen.prices, scaling, volatility)
+    covariates, signals = columns.covariates(seen), columns.signals(seen)
+    first_signal = at.COLUMNS + covariates.shape[1]
+    rows = np.zeros((len(seen), first_signal + 2 * signals.shape[1]))
+    rows[:, at.LEVEL], rows[:, at.ERROR_VARIANCE] = carried(level), np.isnan(level) * at.UNKNOWN
+    rows[:, at.KIND], rows[:, at.LABEL] = np.append(at.FIRST, (np.diff(level) == 0) * at.UNCOUNTED), -1
+    rows[:, at.PULL] = 1 if volatility is None else volatility
+    rows[:, at.NOISE] = rows[:, at.PULL] * np.append(1, noise[:-1])
+    rows[1:, at.COLUMNS : first_signal] = covariates[:-1]
+    rows[:, first_signal::2], rows[1:, first_signal + 1 :: 2] = signals, np.nan_to_num(signals[:-1])
+    return rows
+
+
+def thinned(rows: Floats, most: int) -> Floats:
+    """At most about `most` rows, in unbroken pieces from all over the series."""
+    if len(rows) <= most:
+        return rows
+    firsts = np.linspace(0, len(rows) - _PIECE, most // _PIECE).astype(np.int64)
+    kept = rows[(firsts[:, None] + np.arange(_PIECE)).ravel()]
+    kept[::_PIECE, at.KIND] = at.FIRST
+    return kept
+
+
+def _known(seen: Sequence[Observations], name: str) -> Floats:
+    values = np.concatenate([one.columns[name] for one in seen])
+    values = values[~np.isnan(values)]
+    if not len(values) or values.min() == values.max():
+        raise InputError(f"the column '{name}' never changes, so it can say nothing about the states")
+    return values
+
+
+def _moments(columns: Sequence[Floats]) -> tuple[Floats, Floats]:
+    return np.array([one.mean() for one in columns]), np.array([one.std() for one in columns])

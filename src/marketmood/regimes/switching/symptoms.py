@@ -1,0 +1,63 @@
+"""Quick statistics that show what a series needs beyond the plain model, and whether a fit can be trusted."""
+
+import numpy as np
+
+from marketmood.core.arrays import Floats
+
+_LAGS = 20
+_LEAST_GAIN = -1.0  # a faint state looks much like none, so a series with none seldom falls far below this
+
+
+def autocorrelations(values: Floats, lags: int) -> Floats:
+    """At lags 1 to `lags`; zeros for a series that is too short or constant."""
+    centred = values - values.mean() if len(values) > lags else np.zeros(lags + 1)
+    sums = np.correlate(np.append(centred, np.zeros(lags)), centred)
+    return sums[1:] / (sums[0] + 1e-300)
+
+
+def clusters(moves: Floats, least: float = 0.045) -> bool:
+    """Whether the size of the noise persists. Differences of moves cancel the drift, whatever the state."""
+    persistence = autocorrelations(np.sqrt(np.abs(np.diff(moves))), _LAGS + 1)[1:].mean()
+    return bool(persistence > max(least, 0.8 / np.sqrt(len(moves) + 1)))
+
+
+def error_variance(moves: Floats, least: float = 0.0) -> float:
+    """That of errors in the price, or 0 if none show. They lower the moves' first autocovariance alone."""
+    bounded = moves.clip(-4, 4)
+    first, second = autocorrelations(bounded, 2)
+    return (
+        float((second - first) * bounded.var())
+        if second - first > max(least, 3.5 / np.sqrt(len(moves) + 1))
+        else 0.0
+    )
+
+
+def overshoots(errors: Floats) -> bool:
+    """Whether a forecast error tends to be undone at the next step, as small errors in the price make it."""
+    return bool(autocorrelations(errors.clip(-3, 3), 1)[0] < -max(0.04, 2 / np.sqrt(len(errors) + 1)))
+
+
+def trends(moves: Floats) -> bool:
+    """Whether moves tend to go on in the same direction for many steps, as sentiment makes them."""
+    persistence = autocorrelations(moves.clip(-4, 4), 6)[1:].mean()
+    return bool(persistence > max(0.05, 2 / np.sqrt(len(moves) + 1)))
+
+
+def predictability(moves: Floats) -> float:
+    """The gain in log likelihood from forecasting each move by a share of the last."""
+    return -0.5 * len(moves) * np.log1p(-min(max(autocorrelations(moves.clip(-6, 6), 1)[0], 0) ** 2, 0.99))
+
+
+def verdict(form: str, gain: float, errors: Floats) -> str:
+    """Why the states should not be trusted, if so. `gain` is in log evidence, over a model with one state."""
+    if gain < _LEAST_GAIN:
+        what = "sentiment" if form == "sentiment" else f"changes of {form}"
+        return f"The series shows no {what}: a single state explains it better."
+    found = autocorrelations(errors.clip(-3, 3), _LAGS)
+    lag = np.abs(found).argmax()
+    if abs(found[lag]) > 0.06 + 3.5 / np.sqrt(len(errors) + 1):
+        return (
+            f"The model fits badly: its forecast errors have an autocorrelation of {found[lag]:.2f} "
+            f"at lag {lag + 1}. The series may have more states, or a pattern of another kind."
+        )
+    return ""
