@@ -6,10 +6,13 @@ The floor of the default run is its own jobs with no imports and no scheduling.
 """
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable
+from contextlib import redirect_stderr
 from functools import partial
+from io import StringIO
 from pathlib import Path
 
 from benchmarks.case import Case, Seconds
@@ -46,34 +49,33 @@ def second_run() -> Work:
 def aggregation(replicates: int) -> Work:
     """The aggregate job alone, on renumbered copies of one real shard."""
     from marketmood.core.archive import Archive, write_archive
-    from marketmood.stages import aggregate
-    from marketmood.stages.job import Job
+    from marketmood.regimes.scoring.jobs import aggregate
 
     folder = scratch()
     run(*MARKETMOOD, "run", sweep(SHARD), "--out", folder)
-    with Archive(next(folder.glob("work/viterbi/*/*.zip"))) as real:
+    with Archive(next(folder.glob("work/sweep/switching/viterbi/*/*.zip"))) as real:
         tables = {name: real[name] for name in real if name.endswith(".parquet")}
     shards = [folder / f"{start}.zip" for start in range(0, replicates, SHARD)]
     for number, shard in enumerate(shards):
         write_archive(
             shard, {n: t.assign(replicate=t["replicate"] + SHARD * number) for n, t in tables.items()}
         )
-    parts = [{"grid": {}, "method": "switching", "role": "unsupervised"}]
-    settings = {"experiment": "sweep", "replicates": replicates, "seed": 11, "parts": parts}
-    return lambda: aggregate.run(Job(folder, settings, {"0": shards}, {}, range(0)))
+    return lambda: aggregate([{"switching": shards}], [{}], {"switching": "unsupervised"}, replicates)
 
 
 def paper_without_overhead() -> Work:
     """The CPU time of the default run's jobs in one process, with everything imported and loaded."""
-    from marketmood.pipeline.folder import Manifest
-    from marketmood.stages.runner import run_job
+    from marketmood.study.runner import run_job
 
     folder = scratch()
     run(*MARKETMOOD, "run", "--out", folder)
+    logs = [log for log in (folder / "work").rglob("*.log") if log.parent.name not in ("record", "publish")]
+    jobs = {log.with_suffix(".zip"): re.findall("Code: (.*)", log.read_text())[0] for log in logs}
 
     def work() -> Seconds:
         start = time.process_time()
-        assert not any(run_job(folder / "work" / output) for output in Manifest.read(folder).used)
+        with redirect_stderr(StringIO()):
+            assert not any(run_job(code, output) for output, code in jobs.items())
         return Seconds(time.process_time() - start)
 
     work()
