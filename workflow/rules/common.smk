@@ -14,7 +14,7 @@ from marketmood.returns.experiment import PriceExperiment, is_particle_filter
 from marketmood.study.outline import outline
 from marketmood.study.rules import Rules
 from marketmood.study.subject import Subject
-from marketmood.study.task import leaves
+from marketmood.study.task import NAME, SHARD, leaves
 
 # There is no `configfile:`, because a user's experiments replace the paper's and must not merge with them.
 STUDY = Rules(config, workflow, rules, workflow.source_path("../../envs/marketmood.yaml"))
@@ -30,12 +30,12 @@ report: "../report/workflow.rst"
 
 wildcard_constraints:
     out=STUDY.out_constraint,
-    experiment="[^/]+",
-    method="[^/]+",
-    series="[^/]+",
-    model="[^/]+",
-    fingerprint="[0-9a-f]+",
-    shard=r"\d+-\d+",
+    experiment=NAME,
+    method=NAME,
+    series=NAME,
+    model=NAME,
+    fingerprint=NAME,
+    shard=SHARD,
 
 
 # Simulated markets.
@@ -78,6 +78,10 @@ def cash_per_share(job):
 FORECAST_FILES = ("forecast.html", "held_out.csv", "buyers.csv")
 REGIME_FILES = history.FILES + history.FIT_FILES
 SIMULATORS = "+simulators"  # stands where a series' name would, and can be no such name
+
+
+def series_files(names):
+    return [update(f"{{out}}prices/{{experiment}}/{{series}}/{name}") for name in names]
 
 
 def forecasting_rule(job, model):
@@ -134,9 +138,13 @@ def if_drawn(name, subjects):
 def figure_files():
     formats = STUDY.study.figures.formats if STUDY.study else ("png",)
     shown, *others = sorted(formats, key=("png", "svg", "pdf", "eps").index)
-    path = "{out}figures/{figure}."
-    marked = report(update(path + shown), "../report/figure.rst", "Figures", labels={"name": "{figure}"})
-    return [marked, *(update(path + kind) for kind in others)]
+    marked = report(
+        update(f"{{out}}figures/{{figure}}.{shown}"),
+        "../report/figure.rst",
+        "Figures",
+        labels={"name": "{figure}"},
+    )
+    return [marked, *(update(f"{{out}}figures/{{figure}}.{kind}") for kind in others)]
 
 
 def _tables(names, rule, subjects):

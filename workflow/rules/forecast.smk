@@ -141,7 +141,7 @@ rule price_page:
         figures=made_by("figure", each=lambda job: list(job.figures.values())),
         outdated=outdated("price_page"),
     output:
-        files=[update("{out}prices/{experiment}/{series}/" + name) for name in FORECAST_FILES],
+        files=series_files(FORECAST_FILES),
         archive="{out}work/published/price_page/{experiment}/{series}/all.zip",
     log:
         "{out}work/published/price_page/{experiment}/{series}/all.log",
@@ -184,7 +184,7 @@ rule regimes_page:
         regimes=made_by("regimes"),
         outdated=outdated("regimes_page"),
     output:
-        files=[update("{out}prices/{experiment}/{series}/" + name) for name in REGIME_FILES],
+        files=series_files(REGIME_FILES),
         archive="{out}work/published/regimes_page/{experiment}/{series}/all.zip",
     log:
         "{out}work/published/regimes_page/{experiment}/{series}/all.log",

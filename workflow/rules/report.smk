@@ -76,10 +76,10 @@ rule report:
         networks=made_by("network", each=with_network),
         outdated=outdated("report"),
     output:
-        page=report(update(STUDY.out + "report.html"), caption="../report/html.rst", category="Pages"),
-        archive=STUDY.out + "work/published/report/all.zip",
+        page=report(update(f"{STUDY.out}report.html"), caption="../report/html.rst", category="Pages"),
+        archive=f"{STUDY.out}work/published/report/all.zip",
     log:
-        STUDY.out + "work/published/report/all.log",
+        f"{STUDY.out}work/published/report/all.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -100,12 +100,12 @@ rule record:
         outdated=outdated("record"),
     output:
         files=[
-            update(STUDY.out + name)
+            update(f"{STUDY.out}{name}")
             for name in ("run/config.yaml", "run/provenance.json", "run/manifest.json")
         ],
-        archive=STUDY.out + "work/published/record/all.zip",
+        archive=f"{STUDY.out}work/published/record/all.zip",
     log:
-        STUDY.out + "work/published/record/all.log",
+        f"{STUDY.out}work/published/record/all.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -125,9 +125,9 @@ rule publish:
         exports=made_by("export", each=exported_before),
         outdated=outdated("publish"),
     output:
-        archive=STUDY.out + "work/published/publish/all.zip",
+        archive=f"{STUDY.out}work/published/publish/all.zip",
     log:
-        STUDY.out + "work/published/publish/all.log",
+        f"{STUDY.out}work/published/publish/all.log",
     localrule: True
     conda:
         ENVIRONMENT

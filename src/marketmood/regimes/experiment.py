@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from marketmood.core.grid import axis_values, cell, with_values
 from marketmood.core.limits import MAX_GRID_POINTS, MAX_REPLICATES, MIN_PRICES
@@ -35,6 +35,22 @@ class Experiment(Scenario):
     )
     train: float | None = Field(None, gt=0, le=1, description="Share of each run that methods are fitted on.")
     grid: dict[str, list[Any]] = Field({}, description="Dotted keys, each with the values to sweep.")
+
+    @field_validator("methods")
+    @classmethod
+    def _suited_to_the_hidden_state(cls, methods: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        """`switching` and `oracle` look for the quantity that is scored, unless told otherwise."""
+        if (form := info.data.get("recover", "sentiment")) == "sentiment":
+            return methods
+        suited = {"form": form} | ({"signals": ["volume"]} if form == "participation" else {})
+        return {
+            name: METHODS.choose(
+                name, {"use": one.use, **suited, **one.options.model_dump(exclude_unset=True)}
+            )
+            if one.use in ("switching", "oracle")
+            else one
+            for name, one in methods.items()
+        }
 
     @field_validator("grid", mode="before")
     @classmethod

@@ -28,7 +28,7 @@ def fit(
     def sample(replicate: int) -> Sample:
         run, train, rng = shard.run(replicate), slice(train_steps), stream(seed, replicate, "fit")
         assert run.pooled_volatility is not None
-        truth = run.states[train], run.transition, run.pooled_volatility[train]
+        truth = run.states[train], run.transition, run.pooled_volatility
         return sample_for(method, run.observations[train], len(run.levels), rng, *truth)
 
     def model(replicate: int) -> Model:

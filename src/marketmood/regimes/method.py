@@ -29,7 +29,7 @@ class Sample:
     rng: np.random.Generator
     labels: Ints | None = None  # (T,) true states; only for the roles "supervised" and "oracle"
     transition: Floats | None = None  # the true matrix, where there is one; only for the role "oracle"
-    volatility: Floats | None = None  # (T,) the true spread of limit prices, if known; only for "oracle"
+    volatility: Floats | None = None  # the true spread of limits, for T steps or more; only for "oracle"
     columns: Mapping[str, Floats] = field(default_factory=dict)  # those that a SignalMethod asks for
 
     @property

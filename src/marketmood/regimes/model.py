@@ -152,7 +152,8 @@ def fit(
 
     `prices` is one series, a frame with `price` or `close` and further columns, or a list of either.
     Supervised methods and oracles need `labels`, the true state at each price. `oracle` also takes the
-    true `transition` matrix and `volatility`. Other methods are shown none of these.
+    true `transition` matrix and `volatility`, which may go on past the prices that it is fitted on.
+    Other methods are shown none of these.
     Data errors are left out; `real_moves` and `data_errors` name rows on which you overrule that check.
     """
     name, kind = METHODS.load(method)
@@ -206,7 +207,7 @@ def sample_for(
         truth["transition"] = _probabilities(transition, states, states, "transition")
     if method.role == "oracle" and volatility is not None:
         truth["volatility"] = np.array(volatility, np.float64).ravel()
-        if len(truth["volatility"]) != len(seen):
+        if len(truth["volatility"]) < len(seen):
             raise InputError(f"volatility should give one value for each of {len(seen):,} prices")
     return Sample(seen.prices, states, rng, columns=seen.columns, **truth)
 

@@ -18,7 +18,7 @@ from marketmood.market.run import Record
 from marketmood.market.shards import Shard
 from marketmood.regimes.method import Method
 from marketmood.regimes.model import Model
-from marketmood.regimes.scoring.estimates import Estimate, as_scored, stored_paths, stored_probabilities
+from marketmood.regimes.scoring.estimates import Estimate, stored_paths, stored_probabilities
 from marketmood.study.manifest import Manifest
 from marketmood.study.task import WORK, shard_range
 
@@ -89,7 +89,7 @@ class Replicate:
         self.number, self.grid = number, point["grid"]
         self._work, self._point, self._classes = work, point, classes
         self._methods = point.get("methods", {})
-        self._estimate = cache(lambda name: Estimate.of(self.models[name], as_scored(self.run)))
+        self._estimate = cache(lambda name: Estimate.of(self.models[name], self.run.observations))
         self.models: Mapping[str, Model] = _Lazy("method", self._methods, self._model)
         # Each by mode: "causal", and "hindsight" if the method has it.
         self.paths: Mapping[str, dict[str, Ints]] = _Lazy("method", self._methods, self._paths)

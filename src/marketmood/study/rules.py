@@ -32,7 +32,7 @@ from marketmood.study.manifest import CURRENT, PLANNED, Manifest, behind, lock
 from marketmood.study.plan import Input, Plan, Rule
 from marketmood.study.progress import Progress
 from marketmood.study.subject import Subject
-from marketmood.study.task import SAME_SHARD, WHOLE, WORK, leaves, shard_range
+from marketmood.study.task import NAME, SAME_SHARD, WHOLE, WORK, leaves, shard_range
 
 Lookup = str | Callable[[Subject], Any]  # a dotted attribute of the subject, or a function of it
 
@@ -88,7 +88,7 @@ class Rules:
     def one_of(self, names: Lookup) -> str:
         """A wildcard constraint that admits only the study's own names, and leaves others to other rules."""
         if not self.study:
-            return "[^/]+"
+            return NAME
         with _as_message():
             return "|".join(map(re.escape, _function(names)(Subject(self.study)))) or "(?!)"
 

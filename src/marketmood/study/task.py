@@ -23,7 +23,7 @@ WORK = "work"
 TASK_FILE = "task.json"
 RECEIPT_FILE = "receipt.json"
 WHOLE = "all"  # the one shard of a task that has no replicates
-SHARD = r"\d+-\d+"
+NAME, SHARD = "[^/]+", r"\d+-\d+"  # as patterns
 SAME_SHARD = "{shard}"
 
 

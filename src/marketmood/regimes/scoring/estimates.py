@@ -9,7 +9,6 @@ import numpy as np
 from marketmood.core.archive import Contents
 from marketmood.core.arrays import Floats, Ints
 from marketmood.core.observations import Observations
-from marketmood.market.run import Record
 from marketmood.regimes.method import Method
 from marketmood.regimes.model import Model
 
@@ -18,11 +17,6 @@ MODES = ("causal", "hindsight")
 
 def modes_of(method: Method) -> tuple[str, ...]:
     return MODES if method.overrides("smooth") or method.overrides("decode") else MODES[:1]
-
-
-def as_scored(run: Record) -> Observations:
-    """All that a model may be applied to. Only an oracle is handed the true volatility."""
-    return run.observations
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from marketmood.regimes.method import Method
 from marketmood.regimes.model import Model
 from marketmood.regimes.roles import ROLES, Role
 from marketmood.regimes.scoring import summaries
-from marketmood.regimes.scoring.estimates import Estimate, as_scored, modes_of
+from marketmood.regimes.scoring.estimates import Estimate, modes_of
 from marketmood.regimes.scoring.look_ahead import look_ahead
 from marketmood.regimes.scoring.reliability import COUNT_COLUMNS, reliability_table
 from marketmood.regimes.scoring.replicate import METRICS, Rows, failed_replicate, score_replicate, splits_of
@@ -43,11 +43,11 @@ def decode(
 
     def scored(replicate: int) -> tuple[Rows, Contents]:
         run = shard.run(replicate)
-        estimate = Estimate.of(Model.from_contents(fitted, type(method), f"{replicate}/"), as_scored(run))
+        estimate = Estimate.of(Model.from_contents(fitted, type(method), f"{replicate}/"), run.observations)
         rows, peek = score_replicate(estimate, run, splits, shard.guess), ""
         if users:
             checks = _CUTS.get(replicate, _FEW_CUTS), stream(0, replicate, "cuts")
-            peek = look_ahead(estimate.model, as_scored(run), estimate.probabilities["causal"], *checks)
+            peek = look_ahead(estimate.model, run.observations, estimate.probabilities["causal"], *checks)
         if peek:
             rows["peeks"] = [{"failure": peek}]
             del estimate.paths["causal"], estimate.probabilities["causal"]

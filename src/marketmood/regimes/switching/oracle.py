@@ -43,7 +43,9 @@ class Oracle(OracleOptions, SwitchingInference):
             known["typical_volatility"] = np.median(truth)
             if "volatility" not in sample.columns:
                 known |= {"fitted_volatility": truth, "fitted_opening": carried(sample.prices[:_RECOGNISED])}
-        sample = replace(sample, volatility=None if truth is None else _relative(truth, known))
+        sample = replace(
+            sample, volatility=None if truth is None else _relative(truth[: len(sample.prices)], known)
+        )
         fitted = self._emissions(sample)
         parameters = (
             fitted.parameters | known | {"transition": transition, "start": markov.stationary(transition)}
