@@ -11,7 +11,6 @@ import numpy as np
 import marketmood as mm
 from benchmarks.no_regimes import CYCLES, NO_REGIMES, noise, priced, two_regimes
 from marketmood.core.observations import as_observations
-from marketmood.regimes.baseline.model import adjusted
 from marketmood.regimes.history.choice import choose
 from marketmood.regimes.history.statistics import measure
 
@@ -66,14 +65,7 @@ def power(seeds) -> Iterator[list]:
                 choice = choose(seen := as_observations(prices))
                 found += choice.states > 1
                 if choice.states == states:
-                    accuracies.append(
-                        (
-                            choice.method.decode(
-                                choice.fit.parameters, adjusted(choice.fit.parameters, seen).prices
-                            )
-                            == truth
-                        ).mean()
-                    )
+                    accuracies.append((choice.method.decode(choice.fit.parameters, seen) == truth).mean())
             cells.append(f"{found}, {len(accuracies)}, {np.mean(accuracies):.2f}")
         yield [name, *cells]
 
@@ -91,10 +83,7 @@ def intervals(seeds) -> Iterator[list]:
             returns = 0.03 + np.take(volatilities, path[:rows]) * shocks
             seen = as_observations(priced(returns))
             method, _, fit, _ = choose(seen, "volatility", top + 1)
-            beliefs = (
-                each(fit.parameters, adjusted(fit.parameters, seen).prices)
-                for each in (method.filter, method.smooth)
-            )
+            beliefs = (each(fit.parameters, seen) for each in (method.filter, method.smooth))
             ends = measure(fit.parameters["transition"], returns, *beliefs)[:, 1:].reshape(-1, 3, 3)
             covered.append((ends[..., 1] < truth) & (truth < ends[..., 2]))
         yield [name, *(f"{share:.0%}" for share in np.mean(covered, axis=(0, 1)))]

@@ -91,3 +91,14 @@ def test_bad_input_gets_a_message_and_writes_nothing(tmp_path):
         assert message in result.output
     assert not (tmp_path / "out").exists()
     assert "short.csv is no folder" in regimes(short, "--out", short / "out").output
+
+
+def test_a_column_of_the_file_drives_the_transitions(tmp_path):
+    frame = pd.DataFrame({"Close": mm.simulate(seed=1000).prices[:130], "Price": np.sin(np.arange(130))})
+    frame.set_index(pd.date_range("2020-01-01", periods=130)).to_csv(file := tmp_path / "prices.csv")
+    options = file, "--column", "Close", "--out", tmp_path / "out"
+    assert "Multiplies the odds" in regimes(*options, "--covariate", "Price", "--states", 2).output
+    assert regimes(*options, "--update").exit_code == 0
+    assert pd.read_csv(tmp_path / "out" / "effects.csv")["covariate"].tolist() == ["Price", "Price"]
+    assert "What drives the moves" in (tmp_path / "out" / "regimes.html").read_text(encoding="utf-8")
+    assert "vix" in regimes(*options, "--covariate", "vix").output

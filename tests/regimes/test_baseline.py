@@ -8,7 +8,7 @@ from benchmarks.no_regimes import CYCLES, NO_REGIMES, priced, two_regimes
 from marketmood.core.observations import as_observations
 from marketmood.regimes.baseline.autocorrelation import predicted, regress
 from marketmood.regimes.baseline.clocks import find_period
-from marketmood.regimes.baseline.model import adjusted, cycle_factors
+from marketmood.regimes.baseline.model import cycle_factors
 from marketmood.regimes.history.choice import choose
 
 
@@ -40,9 +40,7 @@ def test_regimes_on_top_of_a_cycle_are_found(kind):
     seen = as_observations(CYCLES[kind](rng, 8000, volatility))
     method, states, fit, _ = choose(seen)
     assert states == 2
-    assert (
-        method.decode(fit.parameters, adjusted(fit.parameters, seen).prices) == (volatility > 1)
-    ).mean() > 0.94
+    assert (method.decode(fit.parameters, seen) == (volatility > 1)).mean() > 0.94
 
 
 def test_a_cycle_is_learned_from_the_past_and_saved_with_the_model(tmp_path):
@@ -58,6 +56,7 @@ def test_a_cycle_is_learned_from_the_past_and_saved_with_the_model(tmp_path):
     model, later = mm.load(tmp_path / "model.zip"), prices[1000:]  # from the middle of a session
     ratios = cycle_factors(model.parameters, as_observations(later))[1:] / shape[1001:]
     assert np.log(ratios).std() < 0.12
+    assert (model.decode(prices).to_numpy() == found.hindsight["state"]).all()
     applied = mm.find_regimes(later, model=model).history["state"].to_numpy()
     assert (applied[100:] == mm.find_regimes(prices, model=model).history["state"][1100:]).all()
 

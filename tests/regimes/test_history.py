@@ -231,3 +231,55 @@ def test_a_resting_price_is_never_far_outside_the_prices():
         prices = dated(np.random.default_rng(seed).normal(0.3, 1, 100))
         rests = find_regimes(prices, "sentiment", 3).regimes["resting_price"].dropna()
         assert rests.between(prices.min() / 2, prices.max() * 2).all()
+
+
+def driven(steps, seed=1000):
+    """A rise of one in `fear` triples the odds of leaving the calm regime. `idle` does nothing."""
+    rng = np.random.default_rng(seed)
+    (fear, idle), draws, states = rng.standard_normal((2, steps)), rng.logistic(size=steps), [0]
+    for t in range(steps - 1):
+        states.append(states[-1] ^ (draws[t] < -3.5 + np.log(3) * fear[t] * (1 - states[-1])))
+    prices = dated(np.take([0.5, 2.5], states) * rng.standard_normal(steps))
+    return prices.to_frame("Close").assign(fear=fear, idle=idle)
+
+
+def test_covariates_drive_the_transitions():
+    frame = driven(3000)
+    found = find_regimes(frame, states=2, covariates=["fear", "idle"])
+    effects = found.effects
+    truth = np.log(3) * ((effects["covariate"] == "fear") & (effects["from"] == "calm"))
+    assert (abs(effects["effect"] - truth) < 0.75 * (effects["effect_high"] - effects["effect_low"])).all()
+    assert effects["effect_low"][0] > 0.5
+    calm = ((found.history["state"] == 0) & (found.history.index > 1500)).to_numpy(bool)
+    assert np.corrcoef(np.log(found.history["leave"][calm]), frame["fear"][calm])[0, 1] > 0.8
+    applied = find_regimes(frame, model=found.model)
+    assert applied.current["leave_within_1"][0] == pytest.approx(applied.history["leave"].iloc[-1])
+
+
+def test_covariates_and_missing_prices_never_look_ahead():
+    frame = driven(260).assign(late=np.arange(260) > 200)
+    frame.iloc[[0, 190, 191, 230], 0] = frame.iloc[[0, 100], 1] = np.nan
+    options = {"states": 2, "covariates": ["fear", "late"]}
+    whole = find_regimes(frame, **options)
+    earlier = find_regimes(frame[:231], **options)
+    pd.testing.assert_frame_equal(earlier.history, whole.history[:231], check_exact=True)
+    pd.testing.assert_frame_equal(find_regimes(frame, previous=earlier).history, whole.history)
+    with pytest.raises(mm.InputError, match="'late' never changes"):
+        find_regimes(frame[:150], **options)
+
+
+def test_a_missing_price_is_no_observation(prices, found):
+    gapped = prices.copy()
+    gapped.iloc[1000:1005] = np.nan
+    history = find_regimes(gapped, model=found.model).history
+    chances = history[["p_calm", "p_turbulent"]].to_numpy()
+    np.testing.assert_allclose(chances[1000:1005], chances[999:1004] @ found.model.transition, atol=1e-4)
+    assert history["return"].isna().sum() == history["log_density"].isna().sum() == 7
+
+
+def test_an_averaged_model_from_fit_applies_in_any_unit():
+    run = mm.simulate(seed=1000, observe={"noise": 0.02})
+    model = mm.fit(run.prices)
+    found = find_regimes(100 * run.prices, model=model)
+    np.testing.assert_allclose(found.history["probability"], model.filter(run.prices).max(axis=1), atol=1e-6)
+    assert found.regimes["resting_price"][1] == pytest.approx(100 * run.prices[0], rel=0.2)

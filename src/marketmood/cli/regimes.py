@@ -28,8 +28,22 @@ from marketmood.regimes.history.options import FILES, FIT_FILES, HISTORY, PAGE, 
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Apply the model.zip of an earlier run, with no refit.",
 )
+@click.option(
+    "--covariate",
+    "covariates",
+    metavar="NAME",
+    multiple=True,
+    help="A column of FILE that drives the moves between regimes. Repeat it for more.",
+)
 @click.option("--update", is_flag=True, help="Carry on the history in the output folder with the new rows.")
-def regimes(source: PriceSource, form: str, states: int | None, saved: Path | None, update: bool) -> None:
+def regimes(
+    source: PriceSource,
+    form: str,
+    states: int | None,
+    saved: Path | None,
+    covariates: tuple[str, ...],
+    update: bool,
+) -> None:
     """Find the regimes of a price file, and say which one holds now.
 
     Writes a walk-forward history, a separate hindsight view, the model and one HTML page.
@@ -41,26 +55,38 @@ def regimes(source: PriceSource, form: str, states: int | None, saved: Path | No
     source = replace(source, continued=any((folder / name).exists() for name in signs))
     source.check_out("regimes", names, keep)
 
+    from marketmood.core.observations import Observations
     from marketmood.prices.data_errors.screening import DataErrorWarning
     from marketmood.regimes.history.checkpoint import Checkpoint
-    from marketmood.regimes.history.finding import MIN_PRICES, find_regimes
+    from marketmood.regimes.history.finding import MIN_PRICES, columns_read, find_regimes
     from marketmood.regimes.model import load
 
     model = load(saved) if saved else None
     previous = Checkpoint.load(folder / WALK) if source.continued else None
-    file = source.read(at_least=2 if saved else MIN_PRICES)
+    file = source.read(
+        2 if saved else MIN_PRICES, also=list(dict.fromkeys(columns_read(covariates, model, previous)))
+    )
     click.echo(file.describe())
+    seen = Observations(file.prices.to_numpy(), dict(file.others), file.prices.index)
     task = "Applying the model" if saved else "Walking forward"
     with (
         progress(task, len(file.prices) >= LONG_ROWS) as show,
         warnings.catch_warnings(action="ignore", category=DataErrorWarning),
     ):
         found = find_regimes(
-            file.prices, form, states, model, show, command_threads(), previous=previous, **source.rulings
+            seen,
+            form,
+            states,
+            model,
+            show,
+            command_threads(),
+            covariates=covariates,
+            previous=previous,
+            **source.rulings,
         )
 
     from marketmood.regimes.history.page import regime_report
-    from marketmood.regimes.history.text import cautions, regime_rows
+    from marketmood.regimes.history.text import cautions, effect_rows, regime_rows
 
     files, _, headline = regime_report(found, file.title, file.describe(), file.column)
     keep += [
@@ -68,6 +94,8 @@ def regimes(source: PriceSource, form: str, states: int | None, saved: Path | No
     ]
     source.write("regimes", files, keep)
     lines = ["", headline, *cautions(found), "", regime_rows(found).to_string(index=False), ""]
+    if len(found.effects):
+        lines += [effect_rows(found).to_string(index=False), ""]
     if previous:
         lines.append(f"Added {len(found.history) - len(previous.inputs):,} rows to {HISTORY}.")
     click.echo("\n".join([*lines, f"Wrote {folder / PAGE}, and {len(files) - 1} files beside it."]))

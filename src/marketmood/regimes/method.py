@@ -31,10 +31,11 @@ class Sample:
     transition: Floats | None = None  # the true matrix, where there is one; only for the role "oracle"
     volatility: Floats | None = None  # the true spread of limits, for T steps or more; only for "oracle"
     columns: Mapping[str, Floats] = field(default_factory=dict)  # those that a SignalMethod asks for
+    index: Any = None  # the dates, for a model with a daily cycle
 
     @property
     def observations(self) -> Observations:
-        return Observations(self.prices, self.columns)
+        return Observations(self.prices, self.columns, self.index)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ autocorrelation and daily or weekly cycles. States count as regimes only if they
 drawn afresh each step merely describes the tails of a random walk.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -53,12 +53,17 @@ class Choice(NamedTuple):
 
 
 def choose(
-    prices: Floats | Observations, form: str = "auto", states: int | None = None, sampled: bool = False
+    prices: Floats | Observations,
+    form: str = "auto",
+    states: int | None = None,
+    sampled: bool = False,
+    covariates: Sequence[str] = (),
 ) -> Choice:
     """Choose what is not given, and fit it: on all prices, or if `sampled` on a bounded sample of them.
 
     Given `Observations`, a volatility model is fitted to adjusted returns, and has the baseline among its
-    parameters. Given an array, it is fitted to the returns as they are.
+    parameters. Given an array, it is fitted to the returns as they are. The `covariates` have no say in the
+    choice; they join the chosen model, if it has regimes.
     """
     seen = prices if isinstance(prices, Observations) else Observations(prices)
     baseline = learn_baseline(seen)
@@ -78,36 +83,40 @@ def choose(
     method = Switching.parse({"form": best.form if best else "volatility" if form == "auto" else form})
     count = best.states if best else 1
     kept = baseline.parameters if method.form == "volatility" and seen is prices else {}
-    values = adjusted(kept, seen).prices
-    scaling = method.scaling(values)
+    values, scaling = _training_prices(adjusted(kept, seen).prices, method)
     winner = solutions.get((method.form, count))
     as_tried = method.form == "volatility" and kept is baseline.parameters
     if winner is None or not as_tried or (len(values) > _CHOICE_ROWS and not sampled):
-        series = _training(values, method, scaling)
+        series = training_series(values, scaling)
         winner = search(series.thinned(_CHOICE_ROWS) if sampled else series, count, method)
-    fit = method.ordered(winner, scaling)
+    if covariates and count > 1:
+        method = Switching.parse({"form": method.form, "covariates": covariates})
+        fit = method.refine(replace(seen, prices=values), winner, scaling)
+    else:
+        fit = method.ordered(winner, scaling)
     return Choice(method, count, replace(fit, parameters=fit.parameters | kept), trials)
 
 
-def _training(prices: Floats, method: Switching, scaling: Scaling) -> Series:
-    series = training_series(prices, scaling)
-    return _with_jumps_capped(series) if method.form == "volatility" else series
+def _training_prices(prices: Floats, method: Switching) -> tuple[Floats, Scaling]:
+    scaling = method.scaling(prices[~np.isnan(prices)])
+    return _with_jumps_capped(prices, scaling) if method.form == "volatility" else prices, scaling
 
 
-def _with_jumps_capped(series: Series) -> Series:
+def _with_jumps_capped(prices: Floats, scaling: Scaling) -> Floats:
     """A lone jump is cut to five times the third largest move around it, so that it counts as a tail event.
 
     At full size it would get a state of its own. One visit says nothing of that state's lifetime, which would
     then be that of the others: weeks of moves as large as the jump.
     """
+    series = training_series(prices, scaling)
     rows = np.flatnonzero(series.inverse_noise)
     sizes = np.abs(series.move[rows])
     large = np.flatnonzero(sizes > _JUMP)
     around = np.pad(sizes, _NEIGHBOURS)[large[:, None] + np.arange(2 * _NEIGHBOURS + 1)]
     caps = np.maximum(5 * np.sort(around)[:, -4], _JUMP)  # the jump itself is the largest
-    move = series.move.copy()
-    move[rows[large]] = move[rows[large]].clip(-caps, caps)
-    return series._replace(move=move)
+    jumps, cuts = series.move[rows[large]], np.zeros(len(prices))
+    cuts[rows[large] + 1] = jumps.clip(-caps, caps) - jumps
+    return prices * np.exp(scaling.unit * cuts.cumsum())
 
 
 def _to_beat(gain: float) -> float:
@@ -124,7 +133,7 @@ def _trials(
     # With a noise of their own, sentiment states could pass off volatility as their gain.
     method = Switching.parse({"form": form, "noise": "shared"})
     prices = (adjusted(baseline.parameters, seen) if form == "volatility" else seen).prices
-    series = _training(prices, method, method.scaling(prices))
+    series = training_series(*_training_prices(prices, method))
     if form == "sentiment":
         series = series._replace(
             inverse_noise=series.inverse_noise / cycle_factors(baseline.parameters, seen)[1:]

@@ -6,7 +6,10 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
+from marketmood.core.arrays import Floats
+from marketmood.core.observations import Observations
 from marketmood.regimes.method import Parameters
+from marketmood.regimes.switching.inference import transitions
 
 _COLUMNS = ["covariate", "from", "to", "effect", "effect_low", "effect_high", "mean", "sd"]
 
@@ -22,3 +25,10 @@ def effect_table(parameters: Parameters, covariates: Sequence[str], names: Seque
             usual = parameters["covariate_mean"][number], parameters["covariate_sd"][number]
             rows.append([covariate, names[origin], names[target], *effects, *usual])
     return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def stay_chances(parameters: Parameters, seen: Observations) -> Floats:
+    """(T, K): the chance that each regime lasts into the next row."""
+    if "covariate_effects" in parameters:
+        return transitions(parameters, seen).diagonal(axis1=1, axis2=2)
+    return np.broadcast_to(parameters["transition"].diagonal(), (len(seen), len(parameters["transition"])))

@@ -77,10 +77,10 @@ def _times(table: pd.DataFrame) -> Floats:
 
 
 def _draw_prices(axes: Axes, times: Floats, prices: Floats, firsts: Ints) -> None:
-    low, high = np.minimum.reduceat(prices, firsts), np.maximum.reduceat(prices, firsts)
+    low, high = np.fmin.reduceat(prices, firsts), np.fmax.reduceat(prices, firsts)
     axes.plot(times[firsts].repeat(2), np.column_stack([low, high]).ravel(), color=INK, linewidth=0.7)
     axes.set_ylabel("Price")
-    if (span := high.max() / low.min()) > 8:
+    if (span := np.nanmax(high) / np.nanmin(low)) > 8:
         axes.set(yscale="log", ylabel="Price (log scale)")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 1000 else (1,)))
         plain_ticks(axes.yaxis)

@@ -13,8 +13,8 @@ from marketmood.regimes import markov
 _ROWS = 20_000  # the latest rows are enough for a ratio
 _TILT = 1e-4
 _MOST_MISSING = 0.95  # share of the information
-# Estimates for overlapping regimes are also biased toward each other, so the added variance counts twice.
-_BIAS_ALLOWANCE = 2.0
+# Estimates for overlapping regimes are also biased toward each other, which adds to their error.
+_BIAS_ALLOWANCE = 1.5
 _CLIP = 3.0  # standard deviations; the model gives little weight to what lies beyond
 
 

@@ -8,6 +8,7 @@ from marketmood.core.arrays import Floats
 from marketmood.core.errors import InputError
 from marketmood.regimes.history.screened import Screened
 from marketmood.regimes.history.statistics import bars_per_year
+from marketmood.regimes.method import Parameters
 from marketmood.regimes.model import Model
 
 _SAME_BARS = 3.0  # the most that the bars per year of a model and of its new prices may differ by
@@ -25,6 +26,14 @@ def with_description(model: Model, series: Screened, statistics: Floats, fitted_
 def seen_by(model: Model, series: Screened) -> np.ndarray:
     """Which rows are not known to be later than the model's fit."""
     return series.positions <= model.parameters.get("fitted_until", np.inf)
+
+
+def parameters_for(model: Model, prices: Floats) -> Parameters:
+    """The model's parameters, with its price levels in the unit of these prices."""
+    if not model.fitted_prices:
+        return model.parameters
+    shift = np.log(np.nanmax(prices) / np.nanmax(model.fitted_prices.converted(prices)))
+    return model.parameters | {"reference": np.asarray(model.parameters["reference"] + shift)}
 
 
 def check_bars(model: Model, series: Screened) -> None:

@@ -24,7 +24,7 @@ class Screened:
 
     @classmethod
     def of(cls, prices: Any, columns: Sequence[str], rulings: DataErrorOptions, at_least: int) -> "Screened":
-        given = as_observations(prices, columns, at_least, missing=False)
+        given = as_observations(prices, columns, at_least)
         if len(given) > MAX_PRICES:
             raise InputError(
                 f"too many prices: got {len(given):,}, the limit is {MAX_PRICES:,}; resample them"
@@ -40,7 +40,11 @@ class Screened:
         """
         repaired = self.screening.hindsight() if end is None else self.screening.as_of(end)
         returns = np.where(repaired.kept, np.append(np.nan, percent_returns(repaired.prices)), np.nan)
-        return replace(self.given[:end], prices=repaired.prices), returns
+        return replace(self.given[:end], prices=repaired.with_gaps()), returns
+
+    def varying(self, names: Sequence[str], end: int | None = None) -> list[str]:
+        """Those of the columns that take more than one value before `end`."""
+        return [name for name in names if pd.Series(self.given.columns[name][:end]).nunique() > 1]
 
     def unit_change(self) -> float:
         """The factor from repaired prices, which keep the opening unit, to the unit of the last price."""

@@ -12,6 +12,7 @@ import pandas as pd
 from marketmood.core.arrays import Floats
 from marketmood.regimes.history.overlap import variance_inflation
 from marketmood.regimes.method import Parameters
+from marketmood.regimes.switching.parameters import scaling_of
 
 DAYS_PER_YEAR = 365.25
 HORIZONS = (1, 5, 20)  # bars within which a regime may end
@@ -58,7 +59,9 @@ def regime_table(parameters: Parameters, names: Sequence[str]) -> pd.DataFrame:
 def resting_prices(parameters: Parameters, prices: Floats) -> Floats:
     """The price that each regime pulls toward. It is NaN unless the prices came near it."""
     with np.errstate(all="ignore"):
-        rests = np.exp(parameters["reference"] + parameters["drift"] / parameters["reversion"])
+        rests = np.exp(
+            scaling_of(parameters, prices).reference + parameters["drift"] / parameters["reversion"]
+        )
     low, high = np.nanmin(prices), np.nanmax(prices)
     margin = min(np.sqrt(high / low), _FURTHEST_REST)
     return np.where((rests > low / margin) & (rests < high * margin), rests, np.nan)

@@ -66,6 +66,8 @@ def cautions(found: Regimes) -> list[str]:
         notes.append(
             "The number of states was given. The prices show no clear sign of so many lasting regimes."
         )
+    if found.checkpoint and found.checkpoint.options.covariates and not len(found.effects):
+        notes.append("With no regimes, the covariates have no moves to drive.")
     if found.model.diagnostics.verdict:
         notes.append(found.model.diagnostics.verdict)
     if not found.model.diagnostics.converged:

@@ -15,6 +15,7 @@ from marketmood.core.arrays import Floats
 from marketmood.core.observations import Observations
 from marketmood.regimes.baseline.model import adjusted, cycle_factors
 from marketmood.regimes.history.choice import choose
+from marketmood.regimes.history.effects import stay_chances
 from marketmood.regimes.history.names import ALL_NAMES, FORMS, RANKED_NAMES, column_of, names_of
 from marketmood.regimes.history.options import RegimeOptions
 from marketmood.regimes.history.screened import Screened
@@ -65,7 +66,9 @@ def walk_forward(
         # A series may open with a long run of one price, from which there is nothing to learn yet.
         if np.count_nonzero(np.abs(returns) > 0) < FIRST_FIT // 4:
             return None
-        method, _, fit, _ = choose(past, options.form, options.states, sampled=True)
+        method, _, fit, _ = choose(
+            past, options.form, options.states, True, series.varying(options.covariates, fitted_rows)
+        )
         parameters = {name: np.asarray(value) for name, value in fit.parameters.items()}
         return Stretch(max(fitted_rows, start), end, fitted_rows, method.form, parameters, fit.converged)
 
@@ -93,13 +96,14 @@ def walk_tables(series: Screened, stretches: Sequence[Stretch]) -> tuple[pd.Data
         codes = np.array([ALL_NAMES.index(name) for name in names], np.int8)
         renamed = None
         for first, end in series.screening.spans(stretch.first, stretch.end):
-            filtered, log_density = _filter_and_score(parameters, series.as_of(end)[0])
+            seen = series.as_of(end)[0]
+            filtered, log_density = _filter_and_score(parameters, seen)
             path, here = filtered.argmax(axis=1), slice(first, end)
             if renamed is None:
                 renamed = np.mean(codes[path[: len(earlier)]] != earlier) if len(earlier) else 0.0
             state[here], states[here], form[here] = path[here], len(names), FORMS.index(stretch.form)
             regime[here], earlier = codes[path[here]], codes[path]
-            leave = 1 - parameters["transition"].diagonal()[path[here]]
+            leave = 1 - stay_chances(parameters, seen)[np.arange(first, end), path[here]]
             numbers[:3, here] = filtered[here].max(axis=1), leave, log_density[here]
             for name, values in zip(names, filtered[here].T, strict=True):
                 if name in RANKED_NAMES:
@@ -120,7 +124,11 @@ def walk_tables(series: Screened, stretches: Sequence[Stretch]) -> tuple[pd.Data
 
 
 def _filter_and_score(parameters: Parameters, seen: Observations) -> tuple[Floats, Floats]:
-    filtered, log_density = filter_and_score(parameters, adjusted(parameters, seen).prices)
+    shown = adjusted(parameters, seen)
+    filtered, log_density = filter_and_score(parameters, shown)
+    # A gap takes another routine, whose rounding must not reach the rows before it.
+    if gap := np.isnan(seen.prices).argmax():
+        filtered[:gap], log_density[:gap] = filter_and_score(parameters, shown[:gap])
     return filtered, log_density - np.log(cycle_factors(parameters, seen))
 
 

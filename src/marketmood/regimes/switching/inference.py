@@ -1,7 +1,8 @@
 """What a fitted switching model says about observations.
 
 A plain model on a series without gaps takes the quick way of `plain`. All else goes through the full model's
-recursions, of which a plain model is the simplest case.
+recursions, of which a plain model is the simplest case. A model from `find_regimes` may hold a baseline,
+which is first taken out of the prices.
 """
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from marketmood.core.arrays import Floats, Ints
 from marketmood.core.observations import Observations
 from marketmood.regimes import markov
+from marketmood.regimes.baseline.model import adjusted
 from marketmood.regimes.method import Parameters, SignalMethod
 from marketmood.regimes.switching import draws, plain
 from marketmood.regimes.switching.draws import Draws
@@ -23,11 +25,13 @@ class SwitchingInference(InferenceOptions, SignalMethod):
     """Shared by the methods that fit this model."""
 
     def filter(self, parameters: Parameters, seen: Observations) -> Floats:
+        seen = adjusted(parameters, seen)
         if _is_plain(parameters, seen):
             return markov.filtered(*plain.chain(parameters, seen.prices))
         return draws.forecasts(*_full(parameters, seen, self.known_volatility(parameters, seen))).filtered
 
     def smooth(self, parameters: Parameters, seen: Observations) -> Floats:
+        seen = adjusted(parameters, seen)
         if _is_plain(parameters, seen):
             return markov.smoothed(*plain.chain(parameters, seen.prices))
         return draws.smoothed(*_full(parameters, seen, self.known_volatility(parameters, seen)))
@@ -36,7 +40,7 @@ class SwitchingInference(InferenceOptions, SignalMethod):
         if self.decoding == "marginal":
             return super().decode(parameters, seen)
         if _is_plain(parameters, seen):
-            return markov.viterbi(*plain.chain(parameters, seen.prices))
+            return markov.viterbi(*plain.chain(parameters, adjusted(parameters, seen).prices))
         # An average of models is no Markov chain, so its smoothed probabilities stand in for the emissions.
         return markov.viterbi(parameters["start"], parameters["transition"], self.smooth(parameters, seen))
 

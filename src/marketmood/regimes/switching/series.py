@@ -108,7 +108,7 @@ def tracked_noise(move: Floats, first: float, rate: float) -> Floats:
 def training_series(prices: Floats, scaling: Scaling, volatility: Floats | None = None) -> Series:
     """Unchanged prices are left out, since they could draw a state to themselves."""
     move, level, noise = scaled(prices, scaling, volatility)
-    return Series(move, level[:-1], (move != 0) / noise[:-1])
+    return Series(move, carried(level[:-1]), (move != 0) / noise[:-1])
 
 
 @kernel(_nrt=False)
