@@ -17,7 +17,7 @@ from marketmood.core.arrays import Floats, Ints
 from marketmood.core.robust import robust_scale
 from marketmood.prices.data_errors.finding import FEWEST_MOVES, NEVER, REFERENCE_MOVES, UNCHANGED, Finding
 
-AFTERMATH = 10  # rows that settle a jump, and the most that a misprint lasts
+AFTERMATH = 10  # moves that settle a jump, and the most rows that a misprint lasts
 _FEWEST_AFTER = 3
 _SCALE_MOVES = 100
 _RECENT_MOVES = 5
@@ -25,12 +25,13 @@ _MEAN_ABSOLUTE = math.sqrt(2 / math.pi)  # of a standard Gaussian
 
 # In standard deviations of the earlier moves.
 _MISPRINT = 8.0
-_JUMP = 14.0
+_JUMP = 12.0
 _ROUND = 3.5  # the furthest that a move may be from a round factor
 _CALM, _TURBULENT = 1.6, 2.0
 
 # In log price.
 _OVERNIGHT = 0.007  # splits happen overnight, when prices move by this much however fine the bars
+_OFTEN_REAL = math.log(1.75)  # a smaller jump gets the benefit of the doubt
 _RARELY_REAL = math.log(2.5)
 NEVER_REAL = math.log(90)
 _FACTORS = np.log([1.5, 2, 2.5, *range(3, 11), 12, 15, 20, 25, 30, 40, 50, *10.0 ** np.arange(2, 10)])
@@ -60,7 +61,7 @@ def find_jumps(moves: Floats, real: Collection[int], errors: Collection[int]) ->
             if row in errors:
                 reason = f"{_change(moves[row])}, which you named as an error"
                 findings.append(Finding("jump", row, row, "error", reason, row, shift=moves[row]))
-            elif jump := _jump(moves, row, scale, since):
+            elif jump := _jump(moves, moved, row, scale, since):
                 findings.append(jump)
             else:
                 continue
@@ -80,7 +81,9 @@ def _large(moves: Floats, moved: Ints) -> Ints:
 def _scale(trusted: Floats, moved: Ints, row: int) -> float:
     """The usual size of a move before `row`, or the size of the last few if a storm has begun."""
     place = int(np.searchsorted(moved, row))
-    usual = robust_scale(trusted[moved[max(place - _SCALE_MOVES, 0) : max(place, REFERENCE_MOVES)]])
+    before = trusted[moved[max(place - _SCALE_MOVES, 0) : max(place, REFERENCE_MOVES)]]
+    # The median takes over where errors that are not yet found crowd the top tenth.
+    usual = min(robust_scale(before), 5 * robust_scale(before, 0.5))
     recent = np.abs(trusted[max(row - _RECENT_MOVES, 0) : row]).sum() / _RECENT_MOVES
     return max(usual, recent / _MEAN_ABSOLUTE)
 
@@ -101,7 +104,7 @@ def _withdraw(findings: list[Finding], first: int, row: int) -> None:
             findings[place] = replace(jump, verdict="withdrawn", until=min(jump.until, row))
 
 
-def _jump(moves: Floats, row: int, scale: float, since: int) -> Finding | None:
+def _jump(moves: Floats, moved: Ints, row: int, scale: float, since: int) -> Finding | None:
     move = float(moves[row])
     size = abs(move)
     factor = float(_FACTORS[np.abs(_FACTORS - size).argmin()])
@@ -117,12 +120,13 @@ def _jump(moves: Floats, row: int, scale: float, since: int) -> Finding | None:
         return replace(jump, reason=f"{change} from a first price that is far from all the next")
 
     # The larger the jump, the more turbulence it takes. Each move is capped, so that one cannot decide.
-    turbulent = _MEAN_ABSOLUTE * max(_TURBULENT * scale, size / 30)
-    after = np.minimum(np.abs(moves[row + 1 : row + 1 + AFTERMATH]), 3 * turbulent)
+    turbulent = _MEAN_ABSOLUTE * max((_CALM if size < _OFTEN_REAL else _TURBULENT) * scale, size / 30)
+    later = moved[np.searchsorted(moved, row, "right") :][:AFTERMATH]
+    after = np.minimum(np.abs(moves[later]), 3 * turbulent)
     settled = np.flatnonzero(np.cumsum(after) > AFTERMATH * turbulent)
-    until = row + 1 + int(settled[0]) if len(settled) else NEVER
+    until = int(later[settled[0]]) if len(settled) else NEVER
     if len(after) < _FEWEST_AFTER:
-        return replace(jump, verdict="unclear", reason=f"{change}, and too few prices follow to judge it")
+        return replace(jump, verdict="unclear", reason=f"{change}, and too few moves follow to judge it")
     if after.mean() > turbulent:
         return replace(jump, verdict="real", reason=f"{change}, and turbulent prices follow", until=until)
     if not is_round:
