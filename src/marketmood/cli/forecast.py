@@ -73,7 +73,7 @@ def forecast(
     from marketmood.returns.scoring.comparison import compare_models
     from marketmood.returns.scoring.record import label_of
 
-    screening = screen(file.prices, **source.rulings)
+    screening = screen(file.prices, source.rulings["real_moves"], source.rulings["data_errors"])
     for note in screening.notes():
         click.echo(note)
     outcomes = _run_models(screening, chosen, horizons, train, seed)

@@ -106,7 +106,7 @@ class Backtest:
 
     def fit(self, model: ModelLike, /, **options: Any) -> FittedModel:
         if isinstance(model, Forecaster):
-            model, options = type(model), dict(model) | options
+            options, model = vars(model) | options, type(model)
         name, kind = FORECASTERS.load(model)
         name = _BUILT_IN.get(_target(kind), name)
         forecaster = kind.parse(options, name)

@@ -14,7 +14,7 @@ from marketmood.returns.forecaster import Filter
 
 # A model learns from a move at no more than the larger of these two sizes.
 USUAL_CAP = 12.0  # times the train part's robust standard deviation
-RECENT_CAP = 8.0  # times the mean size of the moves just before it
+RECENT_CAP = 8.0  # times the mean size of the moves just before it, each held to the first cap
 _RECENT_MOVES = 5
 
 
@@ -25,7 +25,8 @@ def capped(returns: Floats, scale: float) -> Floats:
     """
     result = returns.copy()
     large = np.flatnonzero(np.abs(returns) > USUAL_CAP * scale)
-    before = np.pad(np.abs(returns), (_RECENT_MOVES, 0))[large[:, None] + np.arange(_RECENT_MOVES)]
+    sizes = np.pad(np.minimum(np.abs(returns), USUAL_CAP * scale), (_RECENT_MOVES, 0))
+    before = sizes[large[:, None] + np.arange(_RECENT_MOVES)]
     caps = np.maximum(USUAL_CAP * scale, RECENT_CAP * before.mean(axis=1))
     result[large] = returns[large].clip(-caps, caps)
     return result

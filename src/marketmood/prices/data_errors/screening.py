@@ -151,10 +151,9 @@ def screen(
 
 def _among(rows: np.ndarray, finding: Finding) -> Finding:
     """With its positions counted among all rows, and not only among those that have a price."""
-    places = {name: getattr(finding, name) for name in ("first", "last", "since", "until")}
-    return replace(
-        finding, **{name: int(rows[at]) if at < len(rows) else NEVER for name, at in places.items()}
-    )
+    places = finding.first, finding.last, finding.since, finding.until
+    first, last, since, until = (int(rows[place]) if place < len(rows) else NEVER for place in places)
+    return replace(finding, first=first, last=last, since=since, until=until)
 
 
 def _repair(given: Floats, findings: list[Finding]) -> Repaired:

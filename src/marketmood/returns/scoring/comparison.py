@@ -48,7 +48,7 @@ class Comparison:
 
     @classmethod
     def from_contents(cls, contents: Mapping[str, Any]) -> "Comparison":
-        groups: dict[str, dict[str, pd.DataFrame]] = {kind: {} for kind in (*_BY_MODEL, "tables")}
+        groups: dict[str, Any] = {kind: {} for kind in (*_BY_MODEL, "tables")}
         for member in contents:
             if member.endswith(".parquet"):
                 kind, _, name = member.removesuffix(".parquet").rpartition("/")
