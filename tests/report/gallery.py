@@ -12,7 +12,8 @@ from marketmood.regimes.figures.confidence import markets_figure, reliability_fi
 from marketmood.regimes.figures.grids import heatmap_figure, line_figure
 from marketmood.regimes.figures.matrices import matrix_figure
 from marketmood.regimes.history.figures import regime_plot
-from marketmood.returns.figures import herding, outlook, record
+from marketmood.returns.figures import facts, herding, outlook, record
+from marketmood.returns.stylised_facts import fact_curves, over_runs
 
 METHODS = ["switching", "gaussian_hmm", "paper_hmm", "my_$1_method_with_a_long_name"]
 MODELS = ["mixture", "gjr", "herding", "garch", "ewma"]
@@ -35,6 +36,11 @@ def board(methods=METHODS, **grid):
     accuracy = 0.4 + 0.55 * rows["u"]
     rows = rows.assign(accuracy=accuracy, accuracy_low=accuracy - 0.03, accuracy_high=accuracy + 0.03)
     return rows.assign(confidence=accuracy + 0.04, failed=3 * (rows["method"] == "paper_hmm"))
+
+
+def stylised():
+    rows = over_runs([fact_curves(RETURNS.to_numpy()[i::2]) for i in range(2)], ["curve", "at"])
+    return facts.facts_figure(pd.concat(rows.assign(label=label) for label in ("S&P 500", "Simulated")))
 
 
 def comparison():
@@ -116,6 +122,7 @@ GALLERY = {
     "histograms": lambda: histogram_figure(
         [Histogram(title, pd.Series(_NOISE[:100]), 0.5, 0.33) for title in ("As fitted", "By price")], 1 / 3
     ),
+    "stylised facts": stylised,
     "comparison": comparison,
     "matrix of three states": lambda: matrix(3),
     "matrix of six states": lambda: matrix(6),

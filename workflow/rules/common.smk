@@ -9,6 +9,7 @@
 # - Published files have no fingerprint in their paths, so `outdated(RULE)` tells Snakemake when to redo them.
 
 from marketmood.core.targets import Target
+from marketmood.regimes.experiment import Experiment
 from marketmood.regimes.history import options as history
 from marketmood.returns.experiment import PriceExperiment, is_particle_filter
 from marketmood.study.outline import outline
@@ -66,6 +67,10 @@ def pretraining_megabytes(job):
 def pretraining_minutes(job):
     training = job.settings.training
     return 10 + training.updates * (training.batch + 4000) * (1 + (training.hidden / 64) ** 2) / 1e7
+
+
+def with_facts(job):
+    return job.experiments(Experiment, "stylised_facts")
 
 
 def cash_per_share(job):
@@ -169,9 +174,14 @@ TABLES = {
         lambda job: [one for one in leaves(job.series_with("models")) if one.settings.horizons],
     ),
     **_tables("regimes.csv regimes_current.csv", "regimes", lambda job: job.series_with("regimes")),
-    **_tables("stylised_facts.csv", "stylised_facts", fact_sources),
+    **_tables("stylised_facts.csv", None, lambda job: [fact_sources(job), with_facts(job)]),
     **_tables("network.csv network_nodes.csv network_edges.csv", "network", with_network),
 }
+
+
+def table_rule(job, part):
+    """Stylised facts come from real series and from simulated experiments, each by a rule of its own."""
+    return TABLES[job.table][0] or ("stylised_facts" if part.series else "market_facts")
 
 
 def table_parts(job):

@@ -9,6 +9,7 @@ rule figure:
         estimates=made_by(decoding_rule, each=if_drawn("estimates", "methods"), first_shard=True),
         summary=made_by("aggregate", each=if_drawn("summary", "its_experiment")),
         summaries=made_by("aggregate", each=if_drawn("summaries", "side_by_side")),
+        facts=made_by("market_facts", each=if_drawn("facts", "its_experiment")),
         prices=made_by("read_prices", each=if_drawn("prices", "its_series")),
         scores=made_by("score_forecasts", each=if_drawn("scores", "its_series")),
         network=made_by("network", each=if_drawn("network", "its_experiment")),
@@ -37,7 +38,7 @@ rule figure:
 rule tables:
     """One table, with the rows of all experiments. `TABLES` says which rule makes them."""
     input:
-        parts=made_by(lambda job, part: TABLES[job.table][0], each=table_parts),
+        parts=made_by(table_rule, each=table_parts),
         outdated=outdated("tables"),
     output:
         table=report(
@@ -73,6 +74,7 @@ rule report:
         forecasts=made_by("price_page", each=lambda job: job.series_with("models")),
         regimes=made_by("regimes_page", each=lambda job: job.series_with("regimes")),
         facts=made_by("stylised_facts", each=fact_sources),
+        market_facts=made_by("market_facts", each=with_facts),
         networks=made_by("network", each=with_network),
         outdated=outdated("report"),
     output:

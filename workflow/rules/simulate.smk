@@ -43,3 +43,27 @@ rule export:
         wanted=setting("replicates"),
     shell:
         RUN
+
+
+rule market_facts:
+    """The stylised facts of an experiment's markets, beside those of a real series."""
+    input:
+        runs=made_by("simulate", each="points"),
+    output:
+        archive="{out}work/{experiment}/market_facts/{fingerprint}/all.zip",
+    log:
+        "{out}work/{experiment}/market_facts/{fingerprint}/all.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=doubling(lambda job: 2000 + job.steps / 5000),
+        runtime=doubling(
+            lambda job: 5 + len(job.points) * min(job.replicates, 1000) * (job.steps + 1e4) / 5e7
+        ),
+    params:
+        code=code("marketmood.returns.market_facts:market_facts"),
+        grid=setting(lambda job: [point.cells for point in job.points]),
+        wanted=setting("replicates"),
+        real=setting("settings.stylised_facts"),
+    shell:
+        RUN

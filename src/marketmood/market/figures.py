@@ -12,6 +12,8 @@ from marketmood.report.layout import add_legend, name_rows, narrow, new_figure
 from marketmood.report.style import INK, VERMILION, house_style
 
 _BULL_TO_BEAR = LinearSegmentedColormap.from_list("mood", ["#7DB9E0", "#F1F1F1", "#F2BE6E"])
+_LOW_TO_HIGH = LinearSegmentedColormap.from_list("level", ["#F1F1F1", "#E69F00"])
+_SYMBOLS = {"sentiment": "ψ", "volatility": "σ"}
 _PALENESS = 0.7  # behind the prices, which must stand out
 # More points than this cannot be told apart in print, and only make the file large.
 _MOST_POINTS = 10_000
@@ -25,6 +27,7 @@ def run_figure(
     equilibrium: Floats | None = None,
     test_from: int | None = None,
     paths: dict[str, Ints] | None = None,
+    quantity: str = "sentiment",
 ) -> Figure:
     paths = paths or {}
     heights = [
@@ -34,7 +37,8 @@ def run_figure(
     figure = new_figure(0.45 + sum(heights))
     rows = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)
     top = rows[0, 0]
-    colours = _BULL_TO_BEAR(np.linspace(0, 1, len(levels)) if len(levels) > 1 else [0.5])
+    scale = _BULL_TO_BEAR if quantity == "sentiment" else _LOW_TO_HIGH
+    colours = scale(np.linspace(0, 1, len(levels)) if len(levels) > 1 else [0.5])
     steps = np.arange(0, len(prices), -(-len(prices) // _MOST_POINTS))
 
     thickness = 0.45 if narrow() else 0.7
@@ -60,7 +64,7 @@ def run_figure(
 
     lines = top.get_legend_handles_labels()[0]
     top.get_legend().remove()
-    labels = [f"ψ = {level:.2g}".replace("-", "−") for level in levels]
+    labels = [f"{_SYMBOLS.get(quantity, quantity)} = {level:.2g}".replace("-", "−") for level in levels]
     if len(set(labels)) < len(labels):
         labels = [f"State {state}: {label}" for state, label in enumerate(labels)]
     shades = [

@@ -12,6 +12,7 @@ from marketmood.core.limits import MAX_GRID_POINTS, MAX_REPLICATES, MIN_PRICES
 from marketmood.core.names import named_entries
 from marketmood.core.settings import KeyedError, KeyProblem
 from marketmood.market.options import Scenario
+from marketmood.prices.sources import Dataset, File, price_sources
 from marketmood.regimes.catalog import METHODS
 
 PAPER_TRAIN_SHARE = 0.9
@@ -35,6 +36,17 @@ class Experiment(Scenario):
     )
     train: float | None = Field(None, gt=0, le=1, description="Share of each run that methods are fitted on.")
     grid: dict[str, list[Any]] = Field({}, description="Dotted keys, each with the values to sweep.")
+    stylised_facts: Dataset | File | None = Field(None, description="A real series to compare with.")
+
+    @field_validator("stylised_facts", mode="before")
+    @classmethod
+    def _one_series(cls, given: Any) -> Any:
+        if given is None or given is False:
+            return None
+        first, *others = price_sources("sp500" if given is True or given == {} else given)
+        if others:
+            raise ValueError(f"should name one series, not {1 + len(others)}")
+        return first
 
     @field_validator("methods")
     @classmethod
@@ -68,6 +80,8 @@ class Experiment(Scenario):
 
     @model_validator(mode="after")
     def _can_be_scored(self) -> Self:
+        if self.stylised_facts and self.observed_steps < MIN_PRICES:
+            raise KeyProblem("stylised_facts", f"needs runs of {MIN_PRICES} observed steps or more")
         if self.grid:
             for quantity, key in product(
                 ("sentiment", "market.volatility", "market.participation"), self.grid
@@ -113,7 +127,7 @@ class Experiment(Scenario):
         """The experiment at each point of its grid."""
         if not self.grid:
             return [Point({}, self)]
-        base = self.model_dump(mode="json", exclude={"grid", "replicates"})
+        base = self.model_dump(mode="json", exclude={"grid", "replicates", "stylised_facts"})
         points = []
         for combination in product(*self.grid.values()):
             values = dict(zip(self.grid, combination, strict=True))

@@ -13,6 +13,7 @@ from marketmood.regimes import page
 from marketmood.regimes.scoring.summaries import joined_leaderboard
 from marketmood.report.blocks import load_blocks
 from marketmood.report.page import Block, Heading, Table, Text, render_page
+from marketmood.returns.figures.facts import market_table
 
 _MOST_SERIES_IN_FULL = 4  # with more, the report lists them, and leaves the detail to their own pages
 _MOST_FACT_ROWS = 20
@@ -26,11 +27,12 @@ def report(
     forecasts: _BySeries,
     regimes: _BySeries,
     facts: _BySeries,
+    market_facts: dict[str, Path],
     networks: dict[str, Path],
     paper: Path | None = None,
 ) -> Contents:
     sections = _Sections(
-        summaries, figures, {"forecasts": forecasts, "regimes": regimes}, facts, networks, paper
+        summaries, figures, {"forecasts": forecasts, "regimes": regimes}, facts, market_facts, networks, paper
     )
     blocks = [block for section in outline for block in getattr(sections, section.pop("kind"))(**section)]
     return {"report.html": render_page("marketmood results", blocks)}
@@ -42,6 +44,7 @@ class _Sections:
     figures: dict[str, Path]
     pages: dict[str, _BySeries]
     facts: _BySeries
+    market_facts: dict[str, Path]
     networks: dict[str, Path]
     numbers: Path | None
 
@@ -56,7 +59,8 @@ class _Sections:
                 blocks += page.leaderboard_blocks(tables["leaderboard.parquet"], tables["fits.parquet"], grid)
                 blocks += [] if grid else page.difference_blocks(tables["differences.parquet"])
                 blocks += page.matrix_blocks(tables["matrix_errors.parquet"], grid)
-        return [*blocks, *self._pictures(figures[1:])]
+        facts = [market_table(self.market_facts[name])] if name in self.market_facts else []
+        return [*blocks, *self._pictures(figures[1:]), *facts]
 
     def pretraining(self, name: str, markets: int, updates: int) -> list[Block]:
         trained = f"A network was trained for {updates:,} updates on {markets:,} draws from the prior."

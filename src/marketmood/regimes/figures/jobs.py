@@ -22,6 +22,7 @@ def first_run(
     estimates: dict[str, Path] | None = None,
     equilibrium: bool = False,
     test_from: int | None = None,
+    quantity: str = "sentiment",
 ) -> Figure:
     paths: dict[str, Ints] = {}
     for method, shard in (estimates or {}).items():
@@ -31,7 +32,7 @@ def first_run(
         if failure := (stored := Shard(archive)).failures.get(0):
             return notice_figure(f"The first run failed: {failure}")
         run, balance = stored.run(0), stored.first_equilibrium if equilibrium else None
-    return run_figure(run.prices, run.states, run.levels, balance, test_from, paths)
+    return run_figure(run.prices, run.states, run.levels, balance, test_from, paths, quantity)
 
 
 def matrix(summary: Path, method: str) -> Figure:
