@@ -82,7 +82,7 @@ def cash_per_share(job):
 
 FORECAST_FILES = ("forecast.html", "held_out.csv", "buyers.csv")
 REGIME_FILES = history.FILES + history.FIT_FILES
-SIMULATORS = "+simulators"  # stands where a series' name would, and can be no such name
+SIMULATORS = "@simulators"  # stands where a series' name would, and can be no such name
 
 
 def series_files(names):
