@@ -1,5 +1,7 @@
 PYTHON ?= python3
 CONFIG ?= paper
+# `make run GPU=1` takes the build of PyTorch that has CUDA.
+TORCH := .venv/torch-$(if $(GPU),gpu,cpu)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
@@ -22,12 +24,18 @@ bench: .venv/has-peers
 	$(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 14) else \
+		"marketmood needs Python 3.11 to 3.13, not %d.%d; try make PYTHON=python3.12" % sys.version_info[:2])'
 	$(PYTHON) -m venv .venv
 
-.venv/has-run: pyproject.toml constraints.txt | $(BIN)/python
+$(TORCH): constraints.txt | $(BIN)/python
+	$(BIN)/python tools/choose_torch.py $(if $(GPU),--gpu)
+	rm -f .venv/torch-* && touch $@
+
+.venv/has-run: pyproject.toml $(TORCH)
 	$(INSTALL) .
 	touch $@
 
-.venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
+.venv/has-%: pyproject.toml $(TORCH)
 	$(INSTALL) '.[$*]'
 	touch $@ .venv/has-run
