@@ -44,5 +44,5 @@ def drawings(name: str, experiment: Experiment) -> dict[str, Drawing]:
     renamed = {key.replace("hmm_sweep_matrix", "figure3"): drawing for key, drawing in usual.items()}
     renamed.pop("figure3_paper_hmm", None)
     if experiment.has_matrix:
-        renamed["figure3"] = listing.matrix(name, "paper_hmm")
+        renamed["figure3"] = listing.matrix(name, "paper_hmm", experiment.recover)
     return renamed | {"figure4": Drawing(f"{_DRAW}:viterbi_scores", caption, {"summary"}, states)}

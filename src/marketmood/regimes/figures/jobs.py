@@ -35,9 +35,9 @@ def first_run(
     return run_figure(run.prices, run.states, run.levels, balance, test_from, paths, quantity)
 
 
-def matrix(summary: Path, method: str) -> Figure:
+def matrix(summary: Path, method: str, quantity: str) -> Figure:
     entries = read_member(summary, "transitions.parquet")
-    return matrix_figure(entries[entries["method"] == method], method)
+    return matrix_figure(entries[entries["method"] == method], method, quantity)
 
 
 def comparison(summary: Path, states: int) -> Figure:

@@ -47,17 +47,17 @@ def _of_recovery(name: str, experiment: Experiment) -> dict[str, Drawing]:
             {"summary"},
         ),
     } | {
-        f"{name}_matrix_{method}": matrix(name, method)
+        f"{name}_matrix_{method}": matrix(name, method, experiment.recover)
         for method, choice in experiment.methods.items()
         if drawn and experiment.has_matrix and choice.use in ("switching", "paper_hmm")
     }
 
 
-def matrix(name: str, method: str) -> Drawing:
+def matrix(name: str, method: str, quantity: str) -> Drawing:
     caption = (
         f"Transition probabilities fitted by {method} against the true ones, for each replicate of {name}."
     )
-    return Drawing(f"{DRAW}:matrix", caption, {"summary"}, {"method": method})
+    return Drawing(f"{DRAW}:matrix", caption, {"summary"}, {"method": method, "quantity": quantity})
 
 
 def side_by_side(experiments: Sequence[str]) -> dict[str, Drawing]:

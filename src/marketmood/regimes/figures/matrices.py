@@ -14,11 +14,11 @@ _NAMES = {2: ("buy", "sell"), 3: ("buy", "neutral", "sell")}
 
 
 @house_style()
-def matrix_figure(entries: pd.DataFrame, method: str) -> Figure:
+def matrix_figure(entries: pd.DataFrame, method: str, quantity: str = "sentiment") -> Figure:
     """`entries` has the columns from_state, to_state, true and fitted."""
     size = int(entries["from_state"].max()) + 1 if len(entries) else 0
     if 0 < size <= min(5, width() / _LEAST_WIDTH):
-        names = _NAMES.get(size, [f"state {i}" for i in range(size)])
+        names = (quantity == "sentiment" and _NAMES.get(size)) or [f"state {i}" for i in range(size)]
         arrow = " →\n" if width() / size < 1.4 else " → "
         panels = {
             names[i] + arrow + names[j]: own for (i, j), own in entries.groupby(["from_state", "to_state"])
