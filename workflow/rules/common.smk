@@ -10,7 +10,7 @@
 
 from marketmood.core.targets import Target
 from marketmood.regimes.experiment import Experiment
-from marketmood.regimes.history import options as history
+from marketmood.regimes.history import files as history
 from marketmood.returns.experiment import PriceExperiment, is_particle_filter
 from marketmood.study.outline import outline
 from marketmood.study.rules import Rules

@@ -9,7 +9,7 @@ import click
 from marketmood.cli.price_options import PriceSource, price_options
 from marketmood.cli.progress import LONG_ROWS, progress
 from marketmood.core.threads import command_threads
-from marketmood.regimes.history.options import FILES, FIT_FILES, HISTORY, PAGE, REFITS, WALK
+from marketmood.regimes.history.files import FILES, FIT_FILES, HISTORY, PAGE, REFITS, WALK
 
 
 @click.command()

@@ -29,7 +29,7 @@ class Regression(NamedTuple):
 def predicted(returns: Floats, weights: Floats) -> Floats:
     """Each return's forecast from those before it."""
     forecasts = np.zeros(len(returns))
-    for number in np.flatnonzero(weights):
+    for number in np.flatnonzero(weights).tolist():
         forecasts += weights[number] * _regressor(returns, number)
     return forecasts
 

@@ -38,7 +38,7 @@ def learn_baseline(seen: Observations) -> Baseline:
         return Baseline({}, 0.0)
     unit = np.median(np.abs(returns[moved]))
     line = regress(returns[-_REGRESSION_ROWS:] / unit, 1.0 * moved[-_REGRESSION_ROWS:])
-    parameters = {}
+    parameters: dict[str, Any] = {}
     if line.gain > max(3 * line.penalty + 6, _LEAST_GAIN_PER_ROW * moved[-_REGRESSION_ROWS:].sum()):
         parameters["autocorrelation"] = line.weights
     raw, whitened = (_sizes(each, moved) for each in (returns, returns - predicted(returns, line.weights)))

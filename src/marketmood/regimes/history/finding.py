@@ -152,6 +152,11 @@ def _fit(series: Screened, options: RegimeOptions) -> tuple[Model, list[Trial]]:
         raise InputError(f"the covariate '{constant[0]}' never changes, so it can drive nothing")
     seen = series.as_of()[0]
     sample = sample_for(Switching(), seen, 1, stream(0))
+    if (usable := np.isfinite(np.diff(seen.prices)).sum()) < FIRST_FIT // 2:
+        raise InputError(
+            f"too few returns: only {usable} pairs of adjacent rows both have a sound price, and "
+            f"{FIRST_FIT // 2} are needed; drop the rows whose price is missing"
+        )
     method, states, fit, trials = choose(seen, options.form, options.states, covariates=options.covariates)
     sample = replace(
         sample, states=states, columns=seen.columns if method.covariates else {}, index=seen.index

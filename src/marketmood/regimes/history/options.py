@@ -1,23 +1,10 @@
-"""What a price experiment's `regimes` key accepts, and the names of the files that report regimes."""
+"""What a price experiment's `regimes` key accepts."""
 
 from typing import Literal
 
 from pydantic import Field
 
 from marketmood.core.settings import Settings
-
-PAGE, HISTORY, REFITS, MODEL, WALK = "regimes.html", "history.csv", "refits.csv", "model.zip", "walk.zip"
-FILES = (
-    PAGE,
-    "regimes.csv",
-    "followed.csv",
-    "transitions.csv",
-    "effects.csv",
-    "current.csv",
-    HISTORY,
-    "hindsight.csv",
-)
-FIT_FILES = (REFITS, "candidates.csv", MODEL, WALK)  # not written when a saved model is applied
 
 
 class RegimeOptions(Settings):

@@ -7,7 +7,7 @@ import pandas as pd
 from marketmood.core.archive import archive_bytes
 from marketmood.core.tables import csv_bytes
 from marketmood.regimes.history.figures import regime_plot
-from marketmood.regimes.history.options import HISTORY, MODEL, PAGE, REFITS, WALK
+from marketmood.regimes.history.files import HISTORY, MODEL, PAGE, REFITS, WALK
 from marketmood.regimes.history.result import Regimes
 from marketmood.regimes.history.text import (
     cautions,

@@ -82,10 +82,10 @@ def followed_table(labels: pd.Series, returns: Floats, yearly: float) -> pd.Data
 
 def _moments(returns: Floats, weights: Floats, inflation: Sequence[float] = (1, 1)) -> list[float]:
     """The weighted mean and standard deviation, each followed by the ends of its interval."""
-    visits = max(weights.sum(), 1e-9)
+    visits = max(float(weights.sum()), 1e-9)
     drift = weights @ returns / visits
     squares = (returns - drift) ** 2
-    variance = max(weights @ squares / visits, 1e-100)
+    variance = max(float(weights @ squares / visits), 1e-100)
     # A regime with next to no data gets intervals as wide as one observation's.
     count = max(visits, 1)
     errors = [

@@ -132,7 +132,7 @@ def _filter_and_score(parameters: Parameters, seen: Observations) -> tuple[Float
     return filtered, log_density - np.log(cycle_factors(parameters, seen))
 
 
-def _refit_table(rows: list[tuple[object, ...]]) -> pd.DataFrame:
+def _refit_table(rows: Sequence[tuple[object, ...]]) -> pd.DataFrame:
     table = pd.DataFrame(
         rows, columns=["used_from", "fitted_rows", "form", "states", "dof", "converged", "renamed_share"]
     )
