@@ -7,7 +7,7 @@ import marketmood as mm
 from marketmood.market.options import Scenario
 
 FILE = """\
-import math
+import math, numpy
 import marketmood as mm
 
 def halved(x):
@@ -75,9 +75,24 @@ def test_an_agent_sees_the_past_as_it_was():
         ("return part", "return x", "line 13: .*should return nothing"),
         ("me.buy(math.log(part - 9))", "return x", "line 15: Mine failed at step 0: .*NaN"),
         ("me.notes[market.step] = 1", "return x", "line 15: Mine failed at step 4: IndexError"),
+        ("me.buy(numpy.random.rand())", "return x", "line 15: draw random numbers from rng"),
         ("me.buy(", "return x", "line 15"),
     ],
 )
 def test_a_mistake_is_named_by_file_and_line(tmp_path, line, helper, message):
     with pytest.raises(mm.InputError, match=f"{re.escape('mine.py')}, {message}"):
         mm.simulate(market_with(tmp_path, line, helper))
+
+
+def test_a_changed_global_is_never_silently_ignored():
+    size = 5
+
+    class Fixed(mm.Agent):
+        def act(self, market, me, rng):
+            me.buy(size)
+
+    market = {"steps": 5, "groups": [{}, {"share": 0.1, "class": Fixed}]}
+    assert mm.simulate(market).shares[900:].max() > 1000
+    size = 6
+    with pytest.raises(mm.InputError, match="'size' has changed"):
+        mm.simulate(market)

@@ -13,7 +13,7 @@ from marketmood.core.arrays import Floats, Ints
 from marketmood.core.compiled import kernel
 from marketmood.market import book as books
 from marketmood.market.agents.compiling import call_act
-from marketmood.market.agents.views import MAX_LOOKBACK, MAX_ORDERS, NOTES
+from marketmood.market.agents.views import MAX_LOOKBACK, MAX_ORDERS
 from marketmood.market.auction import clear
 from marketmood.market.book import BIDS, OFFERS, Book, inlined
 from marketmood.market.herd import Herd, herd_mood, step_herd
@@ -33,7 +33,7 @@ RULES = np.dtype(
         ("outstanding", "f8"),
     ]
 )
-GROUP = np.dtype([(name, "i8") for name in ("first", "end", "act", "options", "herds")])
+GROUP = np.dtype([(name, "i8") for name in ("first", "end", "act", "options", "herds", "notes")])
 # `turns` is -1 between steps. `group` is that of the agent who is acting, and `sealed` counts auction orders.
 CLOCK = np.dtype([(name, "i8") for name in ("turn", "turns", "group", "sealed", "orders")])
 BAR = np.dtype(
@@ -145,14 +145,14 @@ def _take_turn(
     owner = np.int64(agent)
     me.cash, me.shares, me._orders, me._cancels = account.cash, account.shares, 0, False
     me.rank = (owner - group.first + 0.5) / (group.end - group.first)
-    for note in range(NOTES):
+    for note in range(group.notes):
         me.notes[note] = crowd.notes[agent, note]
     bid, ask = books.best(book, BIDS), books.best(book, OFFERS)
     market.bid, market.ask = bid if bid > 0 else market.price, ask if ask < np.inf else market.price
 
     call_act(group.act, group.options, market, me, rng)  # type: ignore[call-arg]
 
-    for note in range(NOTES):
+    for note in range(group.notes):
         crowd.notes[agent, note] = me.notes[note]
     if me._cancels:
         books.cancel(book, owner)

@@ -22,6 +22,7 @@ from marketmood.market.holders.options import HolderNetworkOptions
 
 MAX_HERDING_AGENTS = 10_000
 MAX_FLOCK = 100_000
+MAX_FLOCK_PAIRS = 10**12
 MAX_PATH_BYTES = 2**28
 # A file with no more values than this holds states, and not a continuous path.
 _FEW_VALUES = 8
@@ -102,6 +103,11 @@ class Flocking(Mood):
     density: float = Field(4.0, ge=1e-6, le=1e3, description="Agents per unit of area; each sees 1 unit far.")
     speed: float = Field(0.03, ge=0, le=1e3, description="Distance flown in a step.")
     noise: float = Field(2.0, ge=0, le=6.2832, description="The width of the random turn, in radians.")
+
+    @property
+    def pairs(self) -> float:
+        """About how many distances a step measures."""
+        return self.agents * min(self.agents, 1 + 9 * self.density)
 
     @property
     def side(self) -> float:

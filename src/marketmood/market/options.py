@@ -13,7 +13,7 @@ from marketmood.core.limits import MAX_AGENTS, MAX_GROUPS, MAX_STATES, MAX_STEPS
 from marketmood.core.registry import Choice
 from marketmood.core.settings import KeyProblem, Settings
 from marketmood.market.agents.catalog import AGENTS, listing_of
-from marketmood.market.mood_options import Banded, FilePath, Herding
+from marketmood.market.mood_options import MAX_FLOCK_PAIRS, Banded, FilePath, Flocking, Herding
 from marketmood.market.presets import preset
 from marketmood.market.process_options import (
     Chain,
@@ -72,7 +72,7 @@ class Group(Settings):
         return plain(self) | {"kind" if key == "use" else key: one for key, one in self.agent.dump().items()}
 
     def follows(self, quantity: str) -> bool:
-        return quantity in self.agent.listing.follows
+        return quantity in self.agent.listing.reads
 
 
 def _choose_agent(given: dict[str, Any], group_keys: list[str]) -> Choice:
@@ -203,6 +203,8 @@ class Scenario(Settings):
         if len(self.pushed_herds) > 1:
             raise KeyProblem("sentiment", "only one herd can have feedback; let the groups share it")
         for process in (one for quantity in QUANTITIES for one in self.drivers(quantity)[0]):
+            if isinstance(process, Flocking) and process.pairs * self.market.steps > MAX_FLOCK_PAIRS:
+                raise KeyProblem("sentiment", f"the flock's pairs times the steps pass {MAX_FLOCK_PAIRS:.0e}")
             if isinstance(process, FilePath) and len(process.path) > self.market.steps:
                 raise KeyProblem(
                     "market.steps", f"should be at least the {len(process.path)} values in {process.file}"

@@ -51,6 +51,7 @@ def run_exchange(
     groups["first"] = groups["end"] - market.group_sizes
     groups["act"] = [act_address(type(agent)) for agent in agents]
     groups["options"], groups["herds"] = [packed.ctypes.data for packed in options], followers
+    groups["notes"] = [NOTES * group.follows("notes") for group in market.groups]
     traders = np.zeros(len(agents), dtype_of(Trader))
     crowd = Crowd(groups, traders, np.zeros((market.agents, NOTES)), np.zeros((market.agents, 2), np.int32))
 

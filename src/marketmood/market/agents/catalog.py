@@ -1,23 +1,22 @@
 """The agents by name, and the checks on a user's own that need no compiler."""
 
-import builtins
-import dis
 from dataclasses import dataclass
 from inspect import signature
-from types import FunctionType
 from typing import Any
 
 from marketmood.core.errors import InputError
 from marketmood.core.registry import Listing, Registry
-from marketmood.market.agents.agent import Agent, code_of, methods_of, names_in, reached_functions
+from marketmood.market.agents.agent import Agent
 from marketmood.market.agents.built_in import Chartist, Fundamentalist, Maker, SentimentTrader
+from marketmood.market.agents.reading import attributes_in, check_function, methods_of, reached_functions
 
 _GROUP_KEYS = {"share", "kind", "agent", "file", "use", "sentiment", "volatility", "participation"}
+_READS = {"sentiment": "sentiment", "buy_chance": "sentiment", "volatility": "volatility", "notes": "notes"}
 
 
 @dataclass(frozen=True)
 class AgentListing(Listing):
-    follows: frozenset[str] = frozenset()  # the group's processes that the agent's code reads
+    reads: frozenset[str] = frozenset()  # what the agent's code reads: its group's processes, and its notes
 
 
 def _describe(target: str, kind: Any) -> AgentListing:
@@ -33,21 +32,9 @@ def _describe(target: str, kind: Any) -> AgentListing:
             raise InputError(f"{start.co_filename}: the option {kind.__name__}.{name} {problem}")
     functions = reached_functions(kind)
     for function in functions:
-        _check_names(function)
-    names = {"sentiment" if name == "buy_chance" else name for one in functions for name in names_in(one)}
-    return AgentListing(target, kind, frozenset({"participation", *names & {"sentiment", "volatility"}}))
-
-
-def _check_names(function: FunctionType) -> None:
-    for step in (step for code in code_of(function.__code__) for step in dis.get_instructions(code)):
-        if step.opname in ("STORE_ATTR", "STORE_GLOBAL"):
-            problem = f"an agent cannot set '{step.argval}'; it trades by orders, and remembers in me.notes"
-        elif step.opname == "LOAD_GLOBAL" and step.argval not in function.__globals__ | vars(builtins):
-            problem = f"'{step.argval}' is not defined"
-        else:
-            continue
-        line = step.positions and step.positions.lineno
-        raise InputError(f"{function.__code__.co_filename}, line {line}: {problem}")
+        check_function(function)
+    read = {_READS[name] for function in functions for name in attributes_in(function) & _READS.keys()}
+    return AgentListing(target, kind, frozenset({"participation", *read}))
 
 
 _BUILT_IN: dict[str, type[Agent]] = {

@@ -4,6 +4,7 @@ So the exchange is compiled once, whatever the mix of agents, and a user's agent
 """
 
 from functools import cache
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -12,18 +13,42 @@ from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
 
 from marketmood.core.compiled import kernel
-from marketmood.market.agents.agent import Agent, reached_functions
+from marketmood.core.errors import InputError
+from marketmood.market.agents.agent import Agent
 from marketmood.market.agents.built_in import SentimentTrader
 from marketmood.market.agents.mistakes import compile_error
+from marketmood.market.agents.reading import outside_values, reached_functions
 from marketmood.market.agents.records import INLINED, dtype_of, record_type
 from marketmood.market.agents.views import MarketView, Trader
 
 _register = cache(register_jitable(**INLINED))
+_frozen_values: dict[FunctionType, dict[str, Any]] = {}
 
 
 def act_address(kind: type[Agent]) -> int:
+    if not _is_built_in(kind):
+        for function in reached_functions(kind):
+            _check_unchanged(function)
     compiled = _compiled(kind)
     return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+
+
+def _is_built_in(kind: type[Agent]) -> bool:
+    return kind.__module__ == SentimentTrader.__module__
+
+
+def _check_unchanged(function: FunctionType) -> None:
+    """numba freezes the globals that a function uses, so in a notebook a later value would go unseen."""
+    values = {
+        step.argval: value.tobytes() if isinstance(value, np.ndarray) else value
+        for step, value in outside_values(function)
+    }
+    for name, frozen in _frozen_values.setdefault(function, values).items():
+        if values.get(name) is not frozen and values.get(name) != frozen:
+            raise InputError(
+                f"'{name}' has changed since {function.__qualname__} was compiled; run that definition "
+                "again, or make the value an option of the agent"
+            )
 
 
 @cache
@@ -31,7 +56,7 @@ def _compiled(kind: type[Agent]) -> Any:
     act, *called = reached_functions(kind)
     for function in called:
         _register(function)
-    if kind.__module__ == SentimentTrader.__module__:
+    if _is_built_in(kind):
         dispatcher: Any = kernel(_nrt=False)(act)
     else:
         # Never cached, since it may read any global of the user's.

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from marketmood.core.errors import InputError
-from marketmood.market.agents.agent import Agent, reached_functions
+from marketmood.market.agents.agent import Agent
+from marketmood.market.agents.reading import reached_functions
 from marketmood.market.agents.views import MarketView, Trader
 
 _COLOUR = re.compile(r"\x1b\[\d*m")
@@ -22,9 +23,13 @@ def compile_error(kind: type[Agent], error: Exception) -> InputError:
     text = _COLOUR.sub("", str(error))
     files = {Path(file).name: file for file in _files(kind)}
     found = re.search(rf'({"|".join(map(re.escape, files))})(?: \(|", line )(\d+)', text)
-    innermost = text.rpartition("raised a specific error:")[2]
+    # The innermost error that lies in the user's code; deeper ones are about numba's own.
+    nested = text.split("raised a specific error:")
+    theirs = [one for one in nested if found and found[0] in one.partition("raised from")[0]]
+    innermost = theirs[-1] if theirs else text
     lines = [line.strip() for line in innermost.splitlines() if not _PREAMBLE.search(line)] or [repr(error)]
-    cause = " ".join(lines[:2]).replace(">>> ", "") if lines[0].endswith(":") else lines[0]
+    cause = " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
+    cause = re.sub(r"No implementation of .* >>> ", "the arguments do not suit ", cause)
     place = (files[found[1]], int(found[2])) if found else _start(kind)
     return InputError(f"{place[0]}, line {place[1]}: {kind.__name__} cannot be compiled: {cause:.300}")
 

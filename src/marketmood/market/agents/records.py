@@ -11,7 +11,7 @@ from numba.extending import models, overload_method, register_model
 
 from marketmood.core.errors import suggest
 from marketmood.core.settings import Settings
-from marketmood.market.agents.agent import methods_of
+from marketmood.market.agents.reading import methods_of
 
 INLINED = {"error_model": "numpy", "forceinline": True}
 _OVERLOADING: dict[str, Any] = {"jit_options": INLINED, "strict": False}
