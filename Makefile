@@ -18,9 +18,9 @@ test: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-# particles asks for an old NumPy that it does not need.
+# particles and PAMS ask for an old NumPy that they do not need.
 bench: .venv/has-peers
-	$(BIN)/python -m pip install --quiet --no-deps particles==0.4
+	$(BIN)/python -m pip install --quiet --no-deps particles==0.4 pams==0.3.0
 	$(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/python:
