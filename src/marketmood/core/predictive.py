@@ -57,13 +57,13 @@ class Predictive:
         return cls.of(1.0, mean, sd * np.sqrt(1 - 2 / dof), dof)
 
     @classmethod
-    def pooled(cls, parts: Sequence["Predictive"], shares: Sequence[float]) -> "Predictive":
+    def pooled(cls, members: Sequence["Predictive"], shares: Sequence[float]) -> "Predictive":
         return cls(
-            np.hstack([share * part.weights for part, share in zip(parts, shares, strict=True)]),
-            np.hstack([part.locations for part in parts]),
-            np.hstack([part.scales for part in parts]),
-            np.hstack([part.dof for part in parts]),
-            np.hstack([part.skews for part in parts]),
+            np.hstack([share * one.weights for one, share in zip(members, shares, strict=True)]),
+            np.hstack([one.locations for one in members]),
+            np.hstack([one.scales for one in members]),
+            np.hstack([one.dof for one in members]),
+            np.hstack([one.skews for one in members]),
         )
 
     def __len__(self) -> int:

@@ -32,16 +32,20 @@ def forecast_report(
     headline, *details = verdict(record) if len(record.scores) else ["No compared model could be fitted."]
     blocks: list[Block] = [
         Text(f"{source} {split_text(comparison, screening)}".strip()),
-        *(Text(text, notice=True) for text in [*screening.notes(), *troubles(comparison), headline]),
+        *(
+            Text(text, notice=True)
+            for text in [" ".join(screening.notes()), *troubles(comparison), headline]
+            if text
+        ),
         *map(Text, details),
         *more,
     ]
     if len(record.scores):
         if len(outlook.risk):
             blocks += page.outlook_blocks(outlook, record, pd.Series(screening.in_latest_unit()))
-        blocks += page.record_blocks(
-            record, {model: rows.dropna() for model, rows in comparison.held_out.items()}
-        )
+        errors = screening.index[~screening.hindsight().kept]
+        sound = {model: rows.drop(errors, errors="ignore") for model, rows in comparison.held_out.items()}
+        blocks += page.record_blocks(record, sound)
     files = {
         PAGE: render_page(f"Forecast of {title}", blocks).encode(),
         "held_out.csv": _held_out(comparison),

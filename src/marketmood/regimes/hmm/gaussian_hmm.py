@@ -27,8 +27,8 @@ class GaussianHmm(GaussianHmmOptions, HiddenMarkov):
         returns = percent_returns(sample.prices)
         usual = Spread.of(returns)
         standard = (returns[usual.covers(returns)] - usual.centre) / usual.scale
-        part = baum_welch.excerpt(standard)
-        best = baum_welch.screen(self._starts(part, sample.states), _Returns(part), self)
+        excerpt = baum_welch.excerpt(standard)
+        best = baum_welch.screen(self._starts(excerpt, sample.states), _Returns(excerpt), self)
 
         model = _model_class()(sample.states, covars_prior=PSEUDO_SQUARES, means_weight=PSEUDO_COUNT)
         model.means_, model.covars_ = best.emission[..., None]
