@@ -25,6 +25,6 @@ class PaperHmmOptions(BaumWelchOptions):
 
 
 class GaussianHmmOptions(BaumWelchOptions):
-    # Returns have few optima, and the climb to them is slow.
+    # Returns have few optima, and EM approaches them slowly.
     starts: Starts = 8
     screening: Screening = 100
