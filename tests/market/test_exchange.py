@@ -75,7 +75,9 @@ def script(step):
 def test_orders_expire_as_in_the_naive_book(lifetime):
     groups = [{"share": 0.5, "kind": Scripted, "participation": chance} for chance in (1, 0)]
     market = BOOK | {"agents": 2, "steps": 120, "shares": 10**6, "cash": 1e8, "lifetime": lifetime}
-    tape = mm.simulate(market | {"groups": groups}, tape=True).tape
+    run = mm.simulate(market | {"groups": groups}, tape=True)
+    tape = run.tape
+    assert run.flow.tolist() == [sum(int(size) for size, _ in script(step)) for step in range(120)]
     orders = []
     for step in range(120):
         orders += [(0, 0, 0, step)] * (step % 50 == 49)
@@ -89,8 +91,8 @@ def test_orders_expire_as_in_the_naive_book(lifetime):
 def test_bars_sum_up_the_tape(every):
     run = mm.simulate(BOOK | {"agents": 40, "steps": 700}, seed=2, observe={"every": every}, tape=True)
     tape, frame = run.tape, run.to_frame()
-    by_bar = tape.assign(flow=tape["size"] * tape["side"]).groupby(tape["step"] // every)
-    bars = by_bar["price"].ohlc().assign(volume=by_bar["size"].sum(), flow=by_bar["flow"].sum())
+    by_bar = tape.assign(signed=tape["size"] * tape["side"]).groupby(tape["step"] // every)
+    bars = by_bar["price"].ohlc().assign(volume=by_bar["size"].sum(), signed_volume=by_bar["signed"].sum())
     assert np.array_equal(frame.rename(columns={"price": "close"}).loc[bars.index, bars.columns], bars)
     quiet = frame.drop(bars.index)
     assert (quiet["volume"] == 0).all()

@@ -27,14 +27,14 @@ TRADE = np.dtype(
     [("time", "i8"), ("price", "f8"), *((name, "i8") for name in ("size", "side", "buyer", "seller"))]
 )
 _STATE = np.dtype(
-    [(name, "i8") for name in ("oldest", "next", "trades", "volume", "flow", "keeps_tape")]
+    [(name, "i8") for name in ("oldest", "next", "trades", "volume", "signed_volume", "flow", "keeps_tape")]
     + [(name, "f8") for name in ("open", "high", "low", "last")]
     + [("depth", "i8", 2)]
 )
 
 
 class Book(NamedTuple):
-    state: np.ndarray  # (1,); volume, flow, open, high and low are since the caller last zeroed the volume
+    state: np.ndarray  # (1,); its volumes, flow and bar are since the caller last zeroed them
     accounts: np.ndarray
     orders: np.ndarray  # a power of two of them
     heaps: np.ndarray  # (2, orders + 2); past its depth, a side's keys are infinite
@@ -116,10 +116,12 @@ def place(book: Book, owner: int, size: int, limit: float, budget: float, time: 
             state.open = state.high = state.low = price
         state.high, state.low, state.last = max(state.high, price), min(state.low, price), price
         state.volume += traded
-        state.flow += sign * traded
+        state.signed_volume += sign * traded
         _reduce(book, resting, -sign * traded)
 
-    if left and abs(limit) < np.inf:
+    rests = left * (abs(limit) < np.inf)
+    state.flow += size - sign * (left - rests)
+    if rests:
         order = _order(book, state.next)
         order.price, order.size, order.owner = limit, sign * left, owner
         order.earlier, order.time = account.newest, time

@@ -37,7 +37,8 @@ GROUP = np.dtype([(name, "i8") for name in ("first", "end", "act", "options", "h
 # `turns` is -1 between steps. `group` is that of the agent who is acting, and `sealed` counts auction orders.
 CLOCK = np.dtype([(name, "i8") for name in ("turn", "turns", "group", "sealed", "orders")])
 BAR = np.dtype(
-    [*((name, "f8") for name in ("open", "high", "low", "close", "spread")), ("volume", "i8"), ("flow", "i8")]
+    [(name, "f8") for name in ("close", "open", "high", "low", "spread")]
+    + [(name, "i8") for name in ("volume", "signed_volume", "flow")]
 )
 
 
@@ -186,8 +187,8 @@ def _close_book(market: Any, book: Book, bars: np.ndarray) -> None:
     if not state.volume:
         state.open = state.high = state.low = state.last
     bar.open, bar.high, bar.low, bar.close = state.open, state.high, state.low, state.last
-    bar.volume, bar.flow = state.volume, state.flow
-    state.volume = state.flow = 0
+    bar.volume, bar.signed_volume, bar.flow = state.volume, state.signed_volume, state.flow
+    state.volume = state.signed_volume = state.flow = 0
     spread = books.best(book, OFFERS) - books.best(book, BIDS)
     bar.spread = spread if spread < np.inf else bars[max(market.step - 1, 0)].spread
 

@@ -7,6 +7,7 @@ import numpy as np
 from marketmood.core.arrays import Floats
 
 _PRICES = ("close", "open", "high", "low")
+_SUMS = ("volume", "signed_volume", "flow")
 
 
 def windows(values: np.ndarray, every: int) -> np.ndarray:
@@ -25,7 +26,7 @@ def merged_bars(bars: Mapping[str, np.ndarray], every: int) -> dict[str, np.ndar
         return {name: np.ascontiguousarray(values) for name, values in bars.items()}
     steps = {name: windows(values, every) for name, values in bars.items()}
     merged = {name: values[:, -1].copy() for name, values in steps.items()}
-    merged |= {name: steps[name].sum(axis=1) for name in ("volume", "flow")}
+    merged |= {name: steps[name].sum(axis=1) for name in _SUMS if name in bars}
     if "open" in bars:
         # A step without trades only repeats an older price, which is no part of the range.
         traded = (steps["volume"] > 0) | (merged["volume"] == 0)[:, None]

@@ -26,6 +26,31 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
         "sentiment": {"levels": [0.2, 0, -0.2], "stay": 0.995},
     },
+    # Fitted to the nine moments that Franke and Westerhoff give for the S&P 500, over as many steps.
+    "lifelike_book": {
+        "market": {
+            "mechanism": "book",
+            "agents": 600,
+            "steps": 6750,
+            "volatility": {
+                "levels": [0.016, 0.025, 0.032, 0.05],
+                "matrix": [
+                    [0.997, 0.003, 0, 0],
+                    [0.012, 0.98, 0.008, 0],
+                    [0, 0.007, 0.991, 0.002],
+                    [0, 0, 0.04, 0.96],
+                ],
+            },
+            "value": {"sd": 0.001},
+            "groups": [
+                {"kind": "sentiment", "margin": 0.01, "fear": 4.5, "memory": 5},
+                {"share": 0.07, "kind": "fundamentalist", "boldness": 10},
+                {"share": 0.05, "kind": "chartist", "boldness": 3, "memory": 5},
+                {"share": 0.05, "kind": "maker", "spread": 0.03, "skew": 0.07},
+            ],
+        },
+        "sentiment": {"levels": [0.5, 0, -0.5], "stay": 0.996},
+    },
 }
 
 

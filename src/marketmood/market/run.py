@@ -35,7 +35,7 @@ class Record:
 
     @property
     def flow(self) -> Ints:
-        """(T,) signed order flow in shares since the last observation, positive where buyers lead."""
+        """(T,) shares bid less shares offered since the last observation."""
         return self.columns["flow"]
 
     @property
