@@ -63,3 +63,14 @@ experiments:
     regimes: {form: volatility, states: 2}
     stylised_facts: {replicates: 2, market: {agents: 200, steps: 200}}
     network: {holders: example-network/made-up-holders.csv, documents: example-network/documents}
+
+  calibrated:
+    prices: example-prices.csv
+    calibrate:
+      franke_westerhoff: {route: simulation, simulations: 200, checks: 50, draws: 100, fixed: {chi: 1.5, an: 1.79}}
+    sentiment_test: {beside: [], markets: {market: {agents: 200, steps: 300}}, strengths: [0], replicates: 2}
+
+  franke_westerhoff:
+    simulator: franke_westerhoff
+    steps: 200
+    replicates: 2

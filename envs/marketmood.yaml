@@ -29,3 +29,4 @@ dependencies:
       - arch==9.0.0
       - python-calamine==0.12.0
       - skops==0.16.0
+      - zuko==1.6.0

@@ -12,6 +12,7 @@ LAYERS = [
     {"cli"},
     {"study"},
     {"papers"},
+    {"calibration"},
     {"returns"},
     {"regimes"},
     {"market"},
@@ -46,7 +47,7 @@ def test_imports_point_down():
         "import marketmood.study.outline, marketmood.study.progress, marketmood.study.worker\n"
         "from marketmood.study.loading import find_config, load_study\n"
         "from marketmood.study.subject import Subject\n"
-        "for name in 'paper', 'herding': Subject(load_study(find_config(name))).all_figures",
+        "for name in 'paper', 'herding', 'calibration': Subject(load_study(find_config(name))).all_figures",
     ],
     ids=["package", "command", "planning"],
 )

@@ -3,6 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from marketmood.calibration.calibrating import calibrate
+    from marketmood.calibration.posterior import CalibrationWarning
+    from marketmood.calibration.simulating import simulate_model
+    from marketmood.calibration.simulator import Simulator
     from marketmood.core.errors import InputError
     from marketmood.core.observations import Observations
     from marketmood.core.predictive import Predictive
@@ -24,6 +28,7 @@ if TYPE_CHECKING:
 # Public names are imported on first use, which keeps `import marketmood` instant.
 _HOMES = {
     "Agent": "market.agents.agent",
+    "CalibrationWarning": "calibration.posterior",
     "DataErrorWarning": "prices.data_errors.screening",
     "Fit": "regimes.method",
     "Forecaster": "returns.forecaster",
@@ -34,6 +39,8 @@ _HOMES = {
     "Predictive": "core.predictive",
     "Sample": "regimes.method",
     "SignalMethod": "regimes.method",
+    "Simulator": "calibration.simulator",
+    "calibrate": "calibration.calibrating",
     "equilibrium_price": "market.equilibrium",
     "find_regimes": "regimes.history.finding",
     "fit": "regimes.model",
@@ -46,10 +53,12 @@ _HOMES = {
     "replay": "market.replay",
     "simulate": "market.simulation",
     "simulate_herding": "returns.herding.simulation",
+    "simulate_model": "calibration.simulating",
 }
 
 __all__ = [
     "Agent",
+    "CalibrationWarning",
     "DataErrorWarning",
     "Fit",
     "Forecaster",
@@ -60,6 +69,8 @@ __all__ = [
     "Predictive",
     "Sample",
     "SignalMethod",
+    "Simulator",
+    "calibrate",
     "equilibrium_price",
     "find_regimes",
     "fit",
@@ -72,6 +83,7 @@ __all__ = [
     "replay",
     "simulate",
     "simulate_herding",
+    "simulate_model",
 ]
 
 

@@ -8,10 +8,12 @@
 # - `code(...)` is the function that runs. It is called with the rule's inputs and params, by their names.
 # - Published files have no fingerprint in their paths, so `outdated(RULE)` tells Snakemake when to redo them.
 
+from marketmood.calibration import options as calibration
 from marketmood.core.targets import Target
 from marketmood.regimes.experiment import Experiment
 from marketmood.regimes.history import files as history
 from marketmood.returns.experiment import PriceExperiment, is_particle_filter
+from marketmood.study.calibration_subject import calibrating, simulating
 from marketmood.study.outline import outline
 from marketmood.study.rules import Rules
 from marketmood.study.subject import Subject
@@ -133,6 +135,35 @@ def facts_minutes(job):
     return 5 + facts.replicates * facts.market.steps * facts.market.agents / 3e8
 
 
+# Calibration.
+
+
+def calibration_files():
+    return [
+        update(f"{{out}}calibration/{{experiment}}/{{series}}/{{model}}/{name}") for name in calibration.FILES
+    ]
+
+
+def run_minutes(job):
+    scenario = job.calibration.scenario
+    return job.steps * (scenario.observe.every * (scenario.market.agents + 100) / 1e8 if scenario else 1e-6)
+
+
+def calibration_minutes(job):
+    options = job.calibration.options
+    sampling = job.steps * (options.draws or 1000) / 1e5 if job.calibration.uses_likelihood else 0
+    return 10 + sampling + 12 * options.checks * run_minutes(job)
+
+
+def power_minutes(job):
+    test = job.settings.sentiment_test
+    return 5 + len(job.shard) * len(test.strengths) * job.steps * (test.markets.market.agents + 2000) / 2e8
+
+
+def if_tested(subjects):
+    return lambda job: getattr(job, subjects) if job.settings.sentiment_test else None
+
+
 # Figures and tables.
 
 
@@ -176,6 +207,12 @@ TABLES = {
     **_tables("regimes.csv regimes_current.csv", "regimes", lambda job: job.series_with("regimes")),
     **_tables("stylised_facts.csv", None, lambda job: [fact_sources(job), with_facts(job)]),
     **_tables("network.csv network_nodes.csv network_edges.csv", "network", with_network),
+    **_tables("calibrations.csv", "calibration_summary", lambda job: calibrating(job, "calibrate")),
+    **_tables(
+        "sentiment_test.csv sentiment_power.csv",
+        "calibration_summary",
+        lambda job: calibrating(job, "sentiment_test"),
+    ),
 }
 
 

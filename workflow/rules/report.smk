@@ -76,6 +76,8 @@ rule report:
         facts=made_by("stylised_facts", each=fact_sources),
         market_facts=made_by("market_facts", each=with_facts),
         networks=made_by("network", each=with_network),
+        calibrations=made_by("calibration_summary", each=calibrating),
+        model_runs=made_by("model_runs", each=simulating),
         outdated=outdated("report"),
     output:
         page=report(update(f"{STUDY.out}report.html"), caption="../report/html.rst", category="Pages"),

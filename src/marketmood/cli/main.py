@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from marketmood.cli.calibrate import calibrate
 from marketmood.cli.config import config
 from marketmood.cli.export import export
 from marketmood.cli.forecast import forecast
@@ -38,5 +39,5 @@ def main() -> None:
     gc.set_threshold(100_000)  # The imports to come make many objects and next to no garbage.
 
 
-for command in (run, config, regimes, forecast, network, export, prune):
+for command in (run, config, regimes, forecast, calibrate, network, export, prune):
     main.add_command(command)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
+from marketmood.calibration.experiment import CalibrationExperiment, SimulatorExperiment
 from marketmood.core import limits
 from marketmood.core.errors import suggest
 from marketmood.core.names import check_names
@@ -18,8 +19,13 @@ from marketmood.returns.experiment import PriceExperiment
 # A shard of long runs shrinks to this many steps, which bounds a job's memory.
 STEPS_PER_SHARD = 2_000_000
 
-# The key that marks each kind of experiment but the usual one.
-_KINDS: dict[str, type[Settings]] = {"prices": PriceExperiment, "prior": Pretraining}
+# The key that marks each kind of experiment but the usual one. The first that it has counts.
+_KINDS: dict[str, type[Settings]] = {
+    "calibrate": CalibrationExperiment,
+    "simulator": SimulatorExperiment,
+    "prices": PriceExperiment,
+    "prior": Pretraining,
+}
 
 
 def _experiments(given: Any) -> dict[str, Settings]:

@@ -5,6 +5,7 @@ from typing import Any
 from marketmood.papers.sentiment import FIGURES
 from marketmood.regimes.experiment import Experiment
 from marketmood.returns.experiment import PriceExperiment
+from marketmood.study.calibration_subject import calibrating, simulating
 from marketmood.study.subject import Subject
 
 
@@ -28,7 +29,7 @@ def outline(whole: Subject) -> list[dict[str, Any]]:
             titles = {series: source.title for series, source in one.settings.sources.items()}
             applied = any(map(one.settings.network_keys, one.settings.models.values()))
             sections.append({"kind": "prices", "name": name, "titles": titles, "network_applied": applied})
-    return sections
+    return sections + [{"kind": "stored", "name": name} for name in simulating(whole) | calibrating(whole)]
 
 
 def _described(experiment: Experiment) -> str:

@@ -29,10 +29,19 @@ def report(
     facts: _BySeries,
     market_facts: dict[str, Path],
     networks: dict[str, Path],
+    calibrations: dict[str, Path],
+    model_runs: dict[str, Path],
     paper: Path | None = None,
 ) -> Contents:
     sections = _Sections(
-        summaries, figures, {"forecasts": forecasts, "regimes": regimes}, facts, market_facts, networks, paper
+        summaries,
+        figures,
+        {"forecasts": forecasts, "regimes": regimes},
+        facts,
+        market_facts,
+        networks,
+        calibrations | model_runs,
+        paper,
     )
     blocks = [block for section in outline for block in getattr(sections, section.pop("kind"))(**section)]
     return {"report.html": render_page("marketmood results", blocks)}
@@ -46,6 +55,7 @@ class _Sections:
     facts: _BySeries
     market_facts: dict[str, Path]
     networks: dict[str, Path]
+    written: dict[str, Path]  # the sections that other jobs wrote whole
     numbers: Path | None
 
     def side_by_side(self, names: list[str]) -> list[Block]:
@@ -86,6 +96,9 @@ class _Sections:
             text = network_text(read_member(self.networks[name], "network.parquet"), network_applied)
             blocks += [Heading(f"{name}: holder network"), text, *self._pictures([f"{name}_network"])]
         return blocks
+
+    def stored(self, name: str) -> list[Block]:
+        return load_blocks(self.written[name])
 
     def _series(self, name: str, kind: str, titles: dict[str, str]) -> list[Block]:
         pages = self.pages[kind].get(name, {})

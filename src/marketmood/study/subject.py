@@ -158,12 +158,12 @@ class Subject:
         drawings: dict[str, Drawing]
         if not self.experiment:
             drawings = side_by_side(self.study.side_by_side)
-        elif isinstance(self.settings, Pretraining):
-            drawings = {}
         elif isinstance(self.settings, Experiment):
             drawings = sentiment.drawings(self.experiment, self.settings)
-        else:
+        elif isinstance(self.settings, PriceExperiment):
             drawings = herding.drawings(self.experiment, self.settings, self.series)
+        else:
+            drawings = {}
         return {name: replace(self, figure=name, drawing=drawing) for name, drawing in drawings.items()}
 
     @property

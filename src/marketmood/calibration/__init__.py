@@ -1,0 +1,1 @@
+"""Calibrating a simulator to a series, and checking whether it could have made that series."""

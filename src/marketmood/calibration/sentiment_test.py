@@ -1,0 +1,122 @@
+"""Does a buy/sell sentiment explain anything in held-out returns that volatility alone does not?
+
+The agent market has no likelihood, but its price follows a simple law closely. With x the log price, psi the
+sentiment and s the scale of the next return,
+
+    return[t] = s[t] * pull * (psi[t] - (x[t-1] - trend[t-1])) + noise[t]
+
+The noise and s come from an EGARCH model with skewed t noise, fitted to the train part, so heavy tails,
+clustering and leverage count for volatility and not for sentiment. psi is a chain over -1, 0 and 1 times a
+strength, or else 0. Forecasts average over a grid of pull, strength and stay, weighted by the likelihood so
+far. Sentiment has to beat both the market without it and plain EGARCH, which is the market with no pull.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+
+from marketmood.core.arrays import Floats
+from marketmood.core.compiled import kernel
+from marketmood.core.errors import InputError
+from marketmood.core.seeds import stream
+from marketmood.returns.catalog import FORECASTERS
+from marketmood.returns.forecaster import Filter, FittedModel, Forecaster, Train
+from marketmood.returns.garch.models import Egarch
+from marketmood.returns.scoring.significance import SIGNIFICANCE, paired_test
+
+WITH, WITHOUT, VOLATILITY = "market with sentiment", "market without sentiment", "egarch"
+PULLS = np.array([0.1, 0.3, 0.7, 1.4, 2.8])
+STRENGTHS = np.array([0.025, 0.05, 0.1, 0.2, 0.4, 0.8])
+STAYS = np.array([0.95, 0.98, 0.995, 0.999])
+_LEAST_RETURNS = 100
+
+
+class Verdict(NamedTuple):
+    gain: float  # in held-out log density per step, over the closer of the two rivals
+    low: float  # of its 95% interval
+    high: float
+    p_value: float  # one-sided, and the larger of those against the two rivals
+
+    @property
+    def found(self) -> bool:
+        return self.p_value < SIGNIFICANCE
+
+
+def held_out_densities(
+    returns: Floats, train: float, seed: int, beside: Mapping[str, Forecaster] | None = None
+) -> dict[str, Floats]:
+    """Each model's log density of each held-out return in percent, from the returns before it alone."""
+    split = int(train * len(returns))
+    if min(split, len(returns) - split) < _LEAST_RETURNS:
+        raise InputError(
+            f"the test of sentiment needs {_LEAST_RETURNS} returns to train on, and as many held out"
+        )
+    forecasts = _fitted(Egarch(), returns[:split], seed).advance(returns, True).predictive
+    assert forecasts is not None
+    scales, gaps = forecasts.scales[:, 0], _gaps_to_trend(returns, split)
+
+    def densities(pull: float, sentiment: float) -> Floats:
+        return forecasts.log_density(returns - scales * pull * (sentiment - gaps))
+
+    neutral = np.array([densities(pull, 0) for pull in PULLS])
+    switching = []
+    for pull, calm in zip(PULLS, neutral, strict=True):
+        for strength in STRENGTHS:
+            by_state = np.column_stack([densities(pull, strength), calm, densities(pull, -strength)])
+            highest = by_state.max(axis=1)
+            likelihoods = np.exp(by_state - highest[:, None])
+            switching += [highest + np.log(_filtered(likelihoods, stay)) for stay in STAYS]
+    found = {WITH: _averaged(np.array(switching)), WITHOUT: _averaged(neutral), VOLATILITY: densities(0, 0)}
+    for name, model in (beside or {}).items():
+        found[name] = _fitted(model, returns[:split], seed).log_densities(returns)
+    return {name: one[split:] for name, one in found.items()}
+
+
+def verdict(densities: Mapping[str, Floats]) -> Verdict:
+    tests = [paired_test(densities[WITH] - densities[rival]) for rival in (WITHOUT, VOLATILITY)]
+    one_sided = [test.p_value / 2 if test.gain > 0 else 1 - test.p_value / 2 for test in tests]
+    closer = min(tests, key=lambda test: test.gain)
+    return Verdict(closer.gain, closer.low, closer.high, float(np.max(one_sided)))
+
+
+def _fitted(model: Forecaster, returns: Floats, seed: int) -> Filter:
+    def fit(name: str, forecaster: Forecaster) -> FittedModel:
+        train = Train(returns, stream(seed, "sentiment test"), lambda _: None, by_name)
+        return FittedModel(name, forecaster, forecaster.fit(train))
+
+    def by_name(name: str, **options: Any) -> FittedModel:
+        return fit(name, FORECASTERS.choose(name, options).build())
+
+    return model.start(fit("", model).fit.parameters, stream(seed, "filter"))
+
+
+def _gaps_to_trend(returns: Floats, split: int) -> Floats:
+    """The log price before each return, less the line fitted to the train part and to any prices since."""
+    path, time = np.append(0, np.cumsum(returns[:-1])) / 100, np.arange(len(returns), dtype=float)
+    last = np.maximum(time, split - 1).astype(int)
+    mean, cross = (np.cumsum(values)[last] / (last + 1) for values in (path, time * path))
+    slope = (cross - mean * last / 2) / (last * (last + 2) / 12)
+    return path - mean - slope * (time - last / 2)
+
+
+def _averaged(densities: Floats) -> Floats:
+    """The log densities of the Bayesian average of (models, T), all equally likely at first."""
+    totals = logsumexp(densities.cumsum(axis=1), axis=0) - np.log(len(densities))
+    return np.diff(totals, prepend=0)
+
+
+@kernel()
+def _filtered(likelihoods: Floats, stay: float) -> Floats:
+    """Each step's likelihood given those before, for (T, 3) likelihoods in each state."""
+    belief, found = np.full(3, 1 / 3), np.zeros(len(likelihoods))
+    for t in range(len(likelihoods)):
+        for state in range(3):
+            belief[state] = (stay * belief[state] + (1 - stay) * (1 - belief[state]) / 2) * likelihoods[
+                t, state
+            ]
+            found[t] += belief[state]
+        for state in range(3):
+            belief[state] /= found[t]
+    return found
