@@ -8,10 +8,9 @@ import pandas as pd
 
 from marketmood.core.arrays import Floats, as_numbers
 from marketmood.core.errors import InputError
+from marketmood.returns.nine_moments import MOMENTS, inverse_hill, nine_moments
 
-TAIL_SHARE = 0.05
-SIZE_LAGS = (1, 5, 10, 25, 50, 100)
-NINE_MOMENTS = ("fw_acf_1", "fw_inverse_hill", "fw_mean_size", *(f"fw_size_acf_{lag}" for lag in SIZE_LAGS))
+NINE_MOMENTS = tuple(f"fw_{name}" for name in MOMENTS)  # after Franke and Westerhoff
 # Volume is measured against its mean over this many steps, since real volume trends.
 VOLUME_WINDOW = 250
 _CURVE_LAGS = {"acf": 20, "size_acf": 100, "leverage": 20}
@@ -28,15 +27,15 @@ def stylised_facts(returns: Any, volume: Any = None) -> dict[str, float]:
         raise InputError(f"there are {len(values):,} returns and {len(volume):,} volumes; give one for each")
     known = ~np.isnan(values)  # `diff` leaves a NaN at the start
     values = values[known]
+    varies = (values != values[:1]).any()
     with np.errstate(divide="ignore", invalid="ignore"):
         z = (values - values.mean()) / values.std()
         size = np.abs(z)
-        tail_index = 1 / _inverse_hill(size)
         facts = {
             "sd": values.std(),
             "skew": np.mean(z * z * z),
             "excess_kurtosis": np.mean((z * z) ** 2) - 3,
-            "tail_index": tail_index,
+            "tail_index": 1 / inverse_hill(size) if varies else np.nan,
             "acf_1": _correlations(z, z, [1])[0],
             "abs_acf_1": _correlations(size, size, [1])[0],
             "abs_acf_20": _correlations(size, size, [20])[0],
@@ -44,22 +43,9 @@ def stylised_facts(returns: Any, volume: Any = None) -> dict[str, float]:
         }
         if volume is not None:
             facts["volume_size"] = _volume_against_size(size, pd.Series(np.asarray(volume, float)[known]))
-    facts |= zip(NINE_MOMENTS, nine_moments(values), strict=True)
-    return {name: float(value) for name, value in facts.items()}
-
-
-def nine_moments(returns: Floats) -> Floats:
-    """Those of Franke and Westerhoff (2012), in the order of `NINE_MOMENTS`.
-
-    An autocorrelation is the mean over its lag and those beside it: for lag 1, over lags 1 and 2.
-    """
-    size = np.abs(returns)
-    if not size.any():
-        return np.full(len(NINE_MOMENTS), np.nan)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        memory = [_correlations(size, size, range(max(lag - 1, 1), lag + 2)).mean() for lag in SIZE_LAGS]
-        sign = _correlations(returns, returns, [1, 2]).mean()
-        return np.array([sign, _inverse_hill(size), size.mean(), *memory])
+    facts |= zip(NINE_MOMENTS, nine_moments(values) if varies else [np.nan] * 9, strict=True)
+    # One NaN object for all, so that equal series give equal dicts.
+    return {name: np.nan if np.isnan(value) else float(value) for name, value in facts.items()}
 
 
 def fact_curves(returns: Floats) -> dict[tuple[str, float], float]:
@@ -87,16 +73,6 @@ def over_runs(figures: Iterable[dict[Any, float]], keys: list[str]) -> pd.DataFr
     if len(runs) == 1:
         table[["low", "high"]] = np.nan
     return table.assign(runs=len(runs)).rename_axis(keys).reset_index()
-
-
-def _inverse_hill(size: Floats) -> float:
-    """Hill's estimate of 1 / a in P(|r| > x) ~ x^-a, from the largest moves. Larger is heavier."""
-    count = max(int(TAIL_SHARE * len(size)), 1)
-    if count >= len(size):
-        return np.nan
-    largest = np.partition(size, -count - 1)[-count - 1 :]
-    inverse = np.mean(np.log(largest[1:] / largest[0]))
-    return inverse if 0 < inverse < np.inf else np.nan
 
 
 def _correlations(early: Floats, late: Floats, lags: Iterable[int]) -> Floats:

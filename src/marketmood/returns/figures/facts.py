@@ -10,7 +10,7 @@ from marketmood.core.archive import read_member
 from marketmood.report.layout import add_legend, narrow, new_panels
 from marketmood.report.page import Table
 from marketmood.report.style import GREY, INK, PALETTE, house_style, plain_ticks
-from marketmood.returns.stylised_facts import SIZE_LAGS
+from marketmood.returns.nine_moments import SIZE_LAGS
 
 _MOST_MARKETS = 5
 _PANELS = {
