@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import marketmood as mm
+from marketmood.core.observations import Observations
 from marketmood.regimes import markov
 from marketmood.regimes.switching.forms import CENTRED, FREE
 from marketmood.regimes.switching.plain import predictive
@@ -148,7 +149,7 @@ def test_a_later_piece_of_the_series_is_read_on_the_same_levels(run, model):
     st.sampled_from(["sentiment", "volatility"]),
 )
 def test_odd_series_never_give_nan(returns, states, form):
-    prices = np.exp(np.cumsum([0, 0.01, *returns]))
+    prices = Observations(np.exp(np.cumsum([0, 0.01, *returns])))
     fitted = mm.fit(prices, states=states, form=form)
     assert all(np.isfinite(value).all() for value in fitted.parameters.values())
     assert np.isfinite(fitted.smooth(prices)).all()

@@ -5,6 +5,7 @@ length LANES. Both kinds of value take `+ - * /`, so a kernel is written once fo
 Lanes never mix: each gives, bit for bit, what it would give alone. Nothing here checks bounds.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -39,7 +40,7 @@ class _LanesModel(models.PrimitiveModel):
 
 def lane_array(*shape: int) -> Floats:
     """Zeros of the shape (*shape, LANES), aligned so that no load straddles two cache lines."""
-    size = int(np.prod(shape)) * LANES
+    size = math.prod(shape) * LANES
     raw = np.zeros(size + LANES)
     offset = -raw.ctypes.data // raw.itemsize % LANES
     return raw[offset : offset + size].reshape(*shape, LANES)

@@ -14,16 +14,16 @@ from marketmood.regimes.switching import recursions as at
 from marketmood.regimes.switching.climbing import Climber, Peak, best_peak
 from marketmood.regimes.switching.draws import Draws
 from marketmood.regimes.switching.labels import Labelled, by_labelling, weights_of
-from marketmood.regimes.switching.modes import CLEAR_GAIN, one_state_peak
+from marketmood.regimes.switching.modes import CLEAR_GAIN, one_state_peak, random_walk_peak
 from marketmood.regimes.switching.options import SwitchingOptions
 from marketmood.regimes.switching.prior import Structure, Values
-from marketmood.regimes.switching.rows import thinned
 
-_MOST_STATES_WITH_MATRIX = 6  # with more, the states share one exit rate
-_FINAL_ROWS, _MOST_SAMPLED_ROWS = 102_400, 20_480
+MOST_STATES_WITH_MATRIX = 6  # with more, the states share one exit rate
+_MOST_SAMPLED_ROWS = 20_480
 # A faint sentiment looks much like none, so the gain seldom falls far below 0. Around this value, a series
 # begins to be read as neutral throughout.
 _NEUTRAL_GAIN = -2.2
+_MOST_NEUTRAL = 0.85
 
 
 class Average(NamedTuple):
@@ -31,23 +31,20 @@ class Average(NamedTuple):
     draws: Draws
     weights: Floats
     transition: Floats  # the centre of its posterior
-    gain: float  # in log evidence, over one state
+    gain: float  # in log evidence, over one state or a random walk
 
 
 def average(searcher: Climber, peaks: list[Peak], rows: Floats, options: SwitchingOptions) -> Average:
     """The peaks were found on the searcher's sample of the rows."""
-    best, none = best_peak(peaks), None
-    gain = (
-        np.inf
-        if best.structure.states == 1
-        else best.evidence - (none := one_state_peak(searcher, best)).evidence
-    )
+    gain, none = _gain(searcher, best_peak(peaks))
     clear, weights = gain > CLEAR_GAIN or len(rows) > _MOST_SAMPLED_ROWS, np.ones(1)
     if len(peaks) > 1:
-        labelled = [Labelled(p.pulls[0], searcher.visits(p), p.structure.levels, p.evidence) for p in peaks]
+        labelled = [
+            Labelled(p.positions[0], searcher.visits(p), p.structure.levels, p.evidence) for p in peaks
+        ]
         kept, weights = by_labelling(labelled, gain, merge_forms=clear)
         peaks = [peaks[i] for i in kept]
-    climber = Climber(thinned(rows, _FINAL_ROWS))
+    climber = Climber(rows)
     peaks = [finish(climber, peak.structure, peak.values, options) for peak in peaks]
     draws = Draws.joined([peak.draw for peak in peaks])
     if not clear:
@@ -55,23 +52,36 @@ def average(searcher: Climber, peaks: list[Peak], rows: Floats, options: Switchi
     # A mean of logarithms, so that a few draws with fleeting states do not swamp the small entries.
     transition = np.exp(np.log(draws.transition + 1e-300) @ weights)
     transition /= transition.sum(axis=1, keepdims=True)
-    share = weights_of([0, 3 * (_NEUTRAL_GAIN - gain)])[1]
-    if none and share and options.form == "sentiment":
-        draws, weights = (
-            Draws.joined([draws, _neutral(none.draw, draws)]),
-            np.append(weights * (1 - share), share),
-        )
+    if options.form == "sentiment" and gain < CLEAR_GAIN / 2:
+        over_walk = gain + none.evidence - random_walk_peak(searcher, none).evidence
+        # A faint sentiment undoes some of the pull, so a random walk has to win by more.
+        if share := min(weights_of([0, 3 * (_NEUTRAL_GAIN - min(gain, over_walk + 2))])[1], _MOST_NEUTRAL):
+            draws = Draws.joined([draws, _neutral(none.draw, draws)])
+            weights = np.append(weights * (1 - share), share)
+        gain = min(gain, over_walk)
     return Average(peaks[0], draws, weights, transition, gain)
 
 
 def finish(climber: Climber, structure: Structure, start: Values, options: SwitchingOptions) -> Peak:
     """The last climb, with a full matrix and any covariates."""
     covariates = len(options.covariates)
-    full = structure.states <= _MOST_STATES_WITH_MATRIX or bool(covariates)
+    full = structure.states <= MOST_STATES_WITH_MATRIX or bool(covariates)
     structure = replace(structure, full_matrix=full, covariates=covariates)
     # Users read the covariates' effects, so those are worth more steps.
     tolerance = options.tolerance * min(len(climber.rows), 2000) * (0.5 if covariates else 10)
     return replace(climber, tolerance=tolerance).climb(structure, [start], options.iterations)
+
+
+def _gain(climber: Climber, best: Peak) -> tuple[float, Peak]:
+    """The log evidence for the states, and the peak with only one."""
+    if best.structure.states == 1:
+        return np.inf, best
+    none = one_state_peak(climber, best)
+    gain = best.evidence - none.evidence
+    if gain < 0 and best.structure.signals:
+        # That a signal is useless is no evidence against the states.
+        gain = max(gain, _gain(climber, climber.climb(replace(best.structure, signals=0), [best.values]))[0])
+    return gain, none
 
 
 def _neutral(one: Draws, like: Draws) -> Draws:

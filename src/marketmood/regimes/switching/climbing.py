@@ -10,12 +10,15 @@ from marketmood.core.arrays import Floats
 from marketmood.core.numerics.lanes import LANES
 from marketmood.core.seeds import stream
 from marketmood.regimes.switching import posterior
-from marketmood.regimes.switching.draws import Draws, forecasts, log_likelihoods
+from marketmood.regimes.switching import recursions as at
+from marketmood.regimes.switching.draws import Draws, Forecasts, forecasts, log_likelihoods
+from marketmood.regimes.switching.labels import LOG_SCALE_NOISE
 from marketmood.regimes.switching.posterior import Likelihood, Mode
 from marketmood.regimes.switching.prior import Structure, Values
 
 VOLATILITIES = 4  # states of the volatility chain, when it is not the reported one
 LOG_ODDS = {"centred": 0.0, "even": -4.0, "free": -4.0}
+PART_COST = 2.0  # log evidence that a further part must add
 _DOFS = (3, 5, 9, 19, 61)
 _ROUGH = 12  # steps of a climb that only has to rank a start
 _CHAINS, _CHAIN_STEPS = 32, 25
@@ -37,6 +40,18 @@ class Peak(NamedTuple):
         return drift[:, 0], np.ravel(reversion)[0], scale[0, 0]
 
     @property
+    def positions(self) -> tuple[Floats, float]:
+        """What sets the reported states apart, falling; and its error when it is judged from one step."""
+        (drift, _, scale), structure = self.pulls, self.structure
+        if structure.form == "sentiment":
+            return drift, scale
+        table = self.draw.table[:, :: structure.sentiments, 0]
+        if structure.form == "participation" and structure.signals:
+            means = self.values["signal_by_volatility"][: structure.states]
+            return -np.maximum.accumulate(means), np.mean(1 / table[at.SIGNALS + at.PRECISION])
+        return np.log(table[at.SCALE]) * (1 if structure.form == "participation" else -1), LOG_SCALE_NOISE
+
+    @property
     def draw(self) -> Draws:
         return self.structure.draws(self.mode.point[:, None])
 
@@ -51,9 +66,15 @@ class Climber:
     def likelihood(self, structure: Structure) -> Likelihood:
         return lambda points: log_likelihoods(structure.draws(points), self.rows, structure.dof)
 
+    def forecasts(self, peak: Peak) -> Forecasts:
+        return forecasts(peak.draw, np.ones(1), self.rows, peak.structure.dof)
+
     def visits(self, peak: Peak) -> Floats:
         """(K,) about how many steps each state has."""
-        return forecasts(peak.draw, np.ones(1), self.rows, peak.structure.dof).filtered.sum(axis=0)
+        return self.forecasts(peak).filtered.sum(axis=0) / peak.structure.substeps
+
+    def errors(self, peak: Peak) -> Floats:
+        return self.forecasts(peak).counted(self.rows)
 
     def best_of(self, structure: Structure, starts: Sequence[Values]) -> tuple[Floats, float]:
         """The highest of the starts, and its height."""
@@ -81,13 +102,15 @@ class Climber:
         point, height = self.best_of(structure, [{**peak.values, **guess} for guess in guesses])
         if height < peak.mode.height + 1:
             return peak
-        return best_peak([peak, self.climb(structure, [structure.values(point)])])
+        richer = self.climb(structure, [structure.values(point)])
+        return richer if richer.evidence > peak.evidence + PART_COST else peak
 
     def with_needed_parts(self, peak: Peak) -> Peak:
         peak = self.with_best_tails(peak)
         if not peak.structure.price_error:
             peak = self.with_price_error(peak)
-        return peak if peak.structure.volatilities > 1 else self.with_volatility(peak)
+        steady = peak.structure.form == "sentiment" and peak.structure.volatilities == 1
+        return self.with_volatility(peak) if steady else peak
 
     def with_price_error(self, peak: Peak) -> Peak:
         scale, gap = peak.values["scale"], peak.values.get("gap", 0.0)

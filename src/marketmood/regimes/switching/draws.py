@@ -12,7 +12,14 @@ from marketmood.core.arrays import Floats
 from marketmood.core.numerics.lanes import LANES, lane_array
 from marketmood.core.student import log_peak
 from marketmood.regimes.switching import recursions
-from marketmood.regimes.switching.recursions import COUNTED, ERROR_VARIANCE, KIND, PRICE_ERROR, SCORE_BLOCK
+from marketmood.regimes.switching.recursions import (
+    COUNTED,
+    ERROR_VARIANCE,
+    KIND,
+    PRICE_ERROR,
+    SCORE_BLOCK,
+    UNKNOWN,
+)
 
 _BLOCK = 2048  # rows that the smoother holds at once
 _NOTHING = np.empty((0, 0, LANES))
@@ -40,6 +47,9 @@ class Forecasts(NamedTuple):
     density: Floats  # (T,) of each price given the earlier rows, per unit of the scaling
     errors: Floats  # (T,) standardised forecast errors
 
+    def every(self, substeps: int) -> "Forecasts":
+        return Forecasts(*(part[substeps - 1 :: substeps] for part in self))
+
     def counted(self, rows: Floats) -> Floats:
         """The errors of the prices that count toward the likelihood."""
         return self.errors[(rows[:, KIND] == COUNTED) & (rows[:, ERROR_VARIANCE] == 0)]
@@ -51,7 +61,9 @@ def log_likelihoods(draws: Draws, rows: Floats, dof: int) -> Floats:
     scores = np.empty((-(-draws.size // LANES), blocks, 1, LANES))
     for (model, carried, scratch), part in zip(_groups(draws, rows), scores, strict=True):
         recursions.forward(rows, 0, len(rows), dof, *model, carried, *scratch, part, _NOTHING, _NOTHING)
-    scores[:, 0] += log_peak(dof) * np.count_nonzero(rows[:, KIND] == COUNTED)
+    missing = rows[rows[:, KIND] == COUNTED, ERROR_VARIANCE] > 0
+    # The flat density of a missing price is taken out again.
+    scores[:, 0] += np.where(missing, 0.5 * np.log(UNKNOWN), log_peak(dof)).sum()
     return scores[:, :, 0].transpose(1, 0, 2).reshape(blocks, -1)[:, : draws.size]
 
 

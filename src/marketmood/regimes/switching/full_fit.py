@@ -13,16 +13,15 @@ from marketmood.regimes.switching import guesses, modes, symptoms
 from marketmood.regimes.switching import recursions as at
 from marketmood.regimes.switching.averaging import Average, average, finish
 from marketmood.regimes.switching.climbing import Climber
-from marketmood.regimes.switching.draws import forecasts
 from marketmood.regimes.switching.options import SwitchingOptions
 from marketmood.regimes.switching.parameters import full_parameters
 from marketmood.regimes.switching.prior import Structure
-from marketmood.regimes.switching.rows import Columns, rows_of, thinned
+from marketmood.regimes.switching.rows import Columns, rows_of, subdivided, thinned
 from marketmood.regimes.switching.series import Scaling, Series, filled, training_series
 from marketmood.regimes.switching.steps import Solution
 
 MOST_STATES_WITH_COVARIATES = 8
-_SEARCH_ROWS, _REFINED_ROWS = 10_240, 102_400
+_SEARCH_ROWS, _FINAL_ROWS = 10_240, 102_400
 _FEW_GAPS = 0.05
 
 
@@ -49,14 +48,16 @@ def fit_full(samples: Sequence[Sample], options: SwitchingOptions, plain: Soluti
     searcher, structure = Climber(thinned(rows, _SEARCH_ROWS)), _structure(rows, states, options)
     series = joined_series(samples, scalings).thinned(_SEARCH_ROWS)
     if options.form == "sentiment":
-        peaks = modes.sentiment_peaks(searcher, structure, series, options, plain)
+        first = modes.sentiment_peak(searcher, structure, series, options, plain)
+        if not options.covariates:
+            searcher, first = modes.with_substeps(searcher, first)
     else:
-        peaks = [modes.volatility_peak(searcher, structure, series, options)]
-    found = average(searcher, peaks, rows, options)
+        first = modes.volatility_peak(searcher, structure, series, options)
+    rows = subdivided(thinned(rows, _FINAL_ROWS), first.structure.substeps, len(options.signals))
+    found = average(searcher, modes.with_rivals(searcher, first, options), rows, options)
     best = found.best
-    errors = forecasts(best.draw, np.ones(1), searcher.rows, best.structure.dof).counted(searcher.rows)
     parameters = full_parameters(found, scaling, columns) | {"own_reference": own}
-    verdict = symptoms.verdict(options.form, found.gain, errors)
+    verdict = symptoms.verdict(options.form, found.gain, searcher.errors(best))
     return Fit(parameters, best.mode.converged, best.mode.iterations, verdict)
 
 
@@ -66,7 +67,7 @@ def refine(seen: Observations, plain: Solution, scaling: Scaling, options: Switc
     rows = rows_of(seen, scaling, columns)
     structure = replace(_structure(rows, len(plain.drift), options), levels="free", dof=plain.dof)
     peak = finish(
-        Climber(thinned(rows, _REFINED_ROWS)), structure, guesses.plain_values(structure, plain), options
+        Climber(thinned(rows, _FINAL_ROWS)), structure, guesses.plain_values(structure, plain), options
     )
     found = Average(peak, peak.draw, np.ones(1), peak.draw.transition[..., 0], np.inf)
     return Fit(full_parameters(found, scaling, columns), peak.mode.converged, peak.mode.iterations)
@@ -79,7 +80,7 @@ def common_scaling(samples: Sequence[Sample], options: SwitchingOptions) -> Scal
     gaps = np.mean(np.concatenate([np.isnan(sample.prices) for sample in samples]))
     # Slow changes in the noise can be tracked only in a series with few gaps, and with no faster changes.
     steady = (
-        options.form == "sentiment" and gaps < _FEW_GAPS and not symptoms.clusters(moves[-_REFINED_ROWS:])
+        options.form == "sentiment" and gaps < _FEW_GAPS and not symptoms.clustering(moves[-_FINAL_ROWS:])
     )
     return Scaling.of_moves(moves, reference, options.noise_memory if steady else 0)
 
@@ -116,6 +117,6 @@ def _apart(samples: Sequence[Sample], scaling: Scaling) -> bool:
     if np.ptp([each.reference for each in own]) < 6 * scaling.unit:
         return False
     apart, together = joined_series(samples, own), joined_series(samples, [scaling] * len(own))
-    needs = symptoms.clusters(apart.moves), symptoms.error_variance(apart.moves)
+    needs = symptoms.clustering(apart.moves) > 0, symptoms.error_variance(apart.moves)
     fits = [guesses.rough_fit(series, samples[0].states, "sentiment", *needs) for series in (apart, together)]
     return fits[0].evidence > fits[1].evidence

@@ -5,6 +5,8 @@ from itertools import product
 import numpy as np
 
 from marketmood.core.arrays import Floats
+from marketmood.regimes.switching import recursions as at
+from marketmood.regimes.switching.climbing import Peak
 from marketmood.regimes.switching.forms import even_steps
 from marketmood.regimes.switching.options import SwitchingOptions
 from marketmood.regimes.switching.prior import Structure, Values
@@ -119,6 +121,48 @@ def plain_values(structure: Structure, plain: Solution) -> Values:
     if structure.form != "sentiment":
         return {**volatility_values(structure, plain.scale), "volatility_exit": exit_odds(plain)}
     return rough_values(structure, plain, plain.scale.mean())
+
+
+def placed_values(peak: Peak, structure: Structure, positions: Floats) -> Values:
+    """The peak's values, with its reported states moved to these positions."""
+    values, (_, reversion, scale) = peak.values, peak.pulls
+    if structure.form == "sentiment":
+        return values | sentiment_values(structure, positions, reversion, scale)
+
+    def moved(by_state: Floats) -> Floats:
+        return np.polyval(
+            np.polyfit(peak.positions[0] - 1e-6 * np.arange(len(positions)), by_state, 1), positions
+        )
+
+    scales = np.exp(moved(np.log(peak.draw.table[at.SCALE, :: structure.sentiments, 0])))
+    placed = values | volatility_values(structure, scales)
+    if structure.reverts:
+        stretch = (placed["scale"] - values["scale"]) * values["pull_power"]
+        placed["reversion"] = values["reversion"] + stretch
+        placed["gap"] = values["gap"] + stretch + values["scale"] - placed["scale"]
+    if structure.signals:
+        means = values["signal_by_volatility"].reshape(structure.signals, -1)
+        placed["signal_by_volatility"] = np.concatenate([moved(each) for each in means])
+    return placed
+
+
+def finer_values(values: Values, substeps: int) -> Values:
+    """The same process, in steps that are this many times shorter."""
+    powers = {"scale": 0.5, "gap": 0.5, "reversion": 1, "sentiment_exit": 1, "volatility_exit": 1}
+    return {name: value - powers.get(name, 0) * np.log(substeps) for name, value in values.items()}
+
+
+def signal_values(rows: Floats, errors: Floats, signals: int) -> Values:
+    """Least squares of each signal on the price's forecast errors and on its own past, with no states."""
+    found = []
+    for first in range(rows.shape[1] - 3 * signals, rows.shape[1], 3):
+        known = ~np.isnan(rows[:, first])
+        causes = np.column_stack([np.ones(len(rows)), errors.clip(-4, 4), rows[:, first + 1]])[known]
+        weights = np.linalg.lstsq(causes, rows[known, first])[0]
+        found.append([*weights, np.log(0.9 * np.std(rows[known, first] - causes @ weights) + 0.02)])
+    mean, on_innovation, on_previous, scale = np.transpose(found)
+    values = {"signal_mean": mean, "signal_on_innovation": on_innovation, "signal_scale": scale}
+    return values | {"signal_on_previous": on_previous}
 
 
 def activity_values(structure: Structure, first_signal: Floats) -> list[Values]:

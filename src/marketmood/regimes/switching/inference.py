@@ -17,7 +17,7 @@ from marketmood.regimes.switching.draws import Draws
 from marketmood.regimes.switching.options import InferenceOptions
 from marketmood.regimes.switching.parameters import draws_of, scaling_of
 from marketmood.regimes.switching.recursions import LEAST_TOP_SCALE
-from marketmood.regimes.switching.rows import Columns, rows_of
+from marketmood.regimes.switching.rows import Columns, rows_of, subdivided
 from marketmood.regimes.switching.series import scaled
 
 
@@ -28,13 +28,16 @@ class SwitchingInference(InferenceOptions, SignalMethod):
         seen = adjusted(parameters, seen)
         if _is_plain(parameters, seen):
             return markov.filtered(*plain.chain(parameters, seen.prices))
-        return draws.forecasts(*_full(parameters, seen, self.known_volatility(parameters, seen))).filtered
+        return _forecasts(parameters, seen, self.known_volatility(parameters, seen)).filtered
 
     def smooth(self, parameters: Parameters, seen: Observations) -> Floats:
         seen = adjusted(parameters, seen)
         if _is_plain(parameters, seen):
             return markov.smoothed(*plain.chain(parameters, seen.prices))
-        return draws.smoothed(*_full(parameters, seen, self.known_volatility(parameters, seen)))
+        substeps = int(parameters.get("substeps", 1))
+        return draws.smoothed(*_full(parameters, seen, self.known_volatility(parameters, seen)))[
+            substeps - 1 :: substeps
+        ]
 
     def decode(self, parameters: Parameters, seen: Observations) -> Ints:
         if self.decoding == "marginal":
@@ -69,13 +72,19 @@ def filter_and_score(parameters: Parameters, prices: Observations | Floats) -> t
     seen = prices if isinstance(prices, Observations) else Observations(prices)
     if _is_plain(parameters, seen):
         return plain.filter_and_score(parameters, seen.prices)
-    found = draws.forecasts(*_full(parameters, seen))
+    found = _forecasts(parameters, seen)
     logs = np.log((found.density + markov.FLOOR) / (100 * parameters["unit"]))
     return found.filtered, np.where(np.isnan(np.diff(seen.prices, prepend=np.nan)), np.nan, logs)
 
 
 def _is_plain(parameters: Parameters, seen: Observations) -> bool:
     return parameters.keys().isdisjoint(("draw_weights", "typical_volatility")) and seen.prices.min() > 0
+
+
+def _forecasts(
+    parameters: Parameters, seen: Observations, volatility: Floats | None = None
+) -> draws.Forecasts:
+    return draws.forecasts(*_full(parameters, seen, volatility)).every(int(parameters.get("substeps", 1)))
 
 
 def _full(
@@ -88,4 +97,5 @@ def _full(
         rows[1:, LEAST_TOP_SCALE] = plain.latest_scale(scaled(seen.prices, scaling)[0], parameters["dof"])[
             :-1
         ]
+    rows = subdivided(rows, int(parameters.get("substeps", 1)), len(parameters.get("signal_unit", ())))
     return *draws_of(parameters), rows, int(parameters["dof"])

@@ -11,6 +11,7 @@ import numpy as np
 
 from marketmood.core.arrays import Floats
 
+LOG_SCALE_NOISE = 0.7  # about the error of a log scale that is judged from one step
 _NEEDED = 150.0  # a state's visits, times its squared distance in noise scales from the nearest other
 _GAIN_AT_FACE_VALUE, _MOST_CAUTION = 150.0, 3.0
 _NEGLIGIBLE = 0.02  # weight of an alternative, against the best
@@ -31,7 +32,7 @@ def by_labelling(fits: Sequence[Labelled], gain: float, merge_forms: bool = True
     `gain` is the log evidence for having states at all. The clearer they are, the more a fit gains from
     mending small flaws of the model with a spare state, so the less its evidence is taken at face value.
     """
-    caution = np.clip(gain / _GAIN_AT_FACE_VALUE, 1, _MOST_CAUTION)
+    caution = min(max(gain / _GAIN_AT_FACE_VALUE, 1), _MOST_CAUTION)
     ranked = sorted(range(len(fits)), key=lambda i: -fits[i].evidence)
     groups: dict[int, dict[Hashable, float]] = {}
     for i in ranked:
@@ -44,6 +45,8 @@ def by_labelling(fits: Sequence[Labelled], gain: float, merge_forms: bool = True
         )
         # Several starts may have found one optimum, which counts once.
         groups.setdefault(next(alike, i), {}).setdefault(fits[i].form, fits[i].evidence)
+    if len(groups) == 1:
+        return list(groups), np.ones(1)
     weights = weights_of([np.logaddexp.reduce(list(group.values())) / caution for group in groups.values()])
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
     return [list(groups)[i] for i in order], weights[order]
@@ -66,8 +69,11 @@ def other_placings(drift: Floats, visits: Floats, scale: float) -> list[Floats]:
 
 def same_labels(drift: Floats, visits: Floats, other: Floats) -> bool:
     """Whether most steps in the states of `drift` would keep their label under the `other` falling drifts."""
-    kept = np.abs(drift[:, None] - other).argmin(axis=1) == np.arange(len(drift))
-    return bool(visits @ kept > 0.97 * visits.sum())
+    places, counts = other.tolist(), visits.tolist()
+    nearest = [min(places, key=lambda place: abs(place - own)) for own in drift.tolist()]
+    return sum(count for count, a, b in zip(counts, nearest, places, strict=True) if a == b) > 0.97 * sum(
+        counts
+    )
 
 
 def weights_of(evidences: Sequence[float]) -> Floats:

@@ -14,8 +14,11 @@ from marketmood.core.arrays import Floats
 from marketmood.core.observations import Observations
 from marketmood.regimes.method import Fit, Sample
 from marketmood.regimes.switching import full_fit, symptoms
+from marketmood.regimes.switching.averaging import MOST_STATES_WITH_MATRIX
 from marketmood.regimes.switching.draws import Draws
+from marketmood.regimes.switching.forms import SHARED
 from marketmood.regimes.switching.inference import SwitchingInference
+from marketmood.regimes.switching.labels import LOG_SCALE_NOISE, other_placings
 from marketmood.regimes.switching.modes import CLEAR_GAIN
 from marketmood.regimes.switching.options import SwitchingOptions
 from marketmood.regimes.switching.parameters import parameters_of, plain_draw, stored
@@ -23,6 +26,8 @@ from marketmood.regimes.switching.plain import forecast_errors
 from marketmood.regimes.switching.search import SAMPLE_ROWS, finalists, labellings, search
 from marketmood.regimes.switching.series import Scaling, Series, training_series
 from marketmood.regimes.switching.steps import Solution
+
+_MILD_CLUSTERING = 0.18
 
 
 class Switching(SwitchingOptions, SwitchingInference):
@@ -34,16 +39,8 @@ class Switching(SwitchingOptions, SwitchingInference):
             return self.fit_pooled([sample])
         scaling = self.scaling(sample.prices)
         series = training_series(sample.prices, scaling)
-        moves = series.thinned(SAMPLE_ROWS).moves
-        if self.form == "sentiment":
-            if symptoms.clusters(moves, least=0.18) or symptoms.error_variance(moves):
-                return self.fit_pooled([sample])
-            return self._fit_sentiment(sample, series, scaling)
-        if sample.states > 1 and (symptoms.trends(moves) or symptoms.error_variance(moves, least=0.15)):
-            return self.fit_pooled([sample])
-        best = search(series, sample.states, self)
-        verdict = symptoms.verdict(self.form, self._gain(series, best), np.empty(0))
-        return replace(self.ordered(best, scaling), verdict=verdict)
+        fit_plain = self._fit_sentiment if self.form == "sentiment" else self._fit_volatility
+        return fit_plain(sample, series, scaling)
 
     def fit_pooled(self, samples: Sequence[Sample]) -> Fit:
         return full_fit.fit_full(samples, self)
@@ -60,25 +57,46 @@ class Switching(SwitchingOptions, SwitchingInference):
         return full_fit.refine(seen, plain, scaling, self)
 
     def _fit_sentiment(self, sample: Sample, series: Series, scaling: Scaling) -> Fit:
-        """The plain model, unless its fit shows that the series needs more."""
+        """The plain model, unless the series or that fit shows a need for more."""
+        moves = series.thinned(SAMPLE_ROWS).moves
+        gain, clustering = symptoms.least_gain(moves), symptoms.clustering(moves)
+        # Where the states are plain to see, their own scales may account for a mild clustering.
+        if clustering > (_MILD_CLUSTERING if gain > CLEAR_GAIN else 0) or symptoms.error_variance(moves):
+            return self.fit_pooled([sample])
         ranked = finalists(series, sample.states, self)
         fitted = self.ordered(ranked[0], scaling)
         errors = forecast_errors(fitted.parameters, sample.prices[:SAMPLE_ROWS])
-        # States gain more than an autoregression does, and its gain costs less to find.
-        gain = 1.7 * symptoms.predictability(series.moves[:SAMPLE_ROWS])
         if gain < CLEAR_GAIN:
-            gain = self._gain(series, ranked[0])
-        # The states' own scales may account for a milder clustering.
-        clustered = symptoms.clusters(errors, least=0.02) and symptoms.clusters(series.moves[:SAMPLE_ROWS])
-        if gain < CLEAR_GAIN or clustered or symptoms.overshoots(errors):
+            # With scales of their own, the states could pass off volatility as their gain.
+            gain = self._gain(series, next((one for one in ranked if one.form.pooling == SHARED), ranked[0]))
+        if (
+            gain < CLEAR_GAIN
+            or (clustering and symptoms.clustering(errors, least=0.02))
+            or symptoms.overshoots(errors)
+            or symptoms.coarse(errors, ranked[0].reversion)
+        ):
             return full_fit.fit_full([sample], self, ranked[0])
         solutions, weights = labellings(series, ranked, gain, self)
         fits = [fitted if each is ranked[0] else self.ordered(each, scaling) for each in solutions]
-        draws = (
-            stored(Draws.joined([plain_draw(one.parameters) for one in fits]), weights) if fits[1:] else {}
-        )
-        verdict = symptoms.verdict(self.form, gain, errors)
-        return replace(fits[0], parameters=fits[0].parameters | draws, verdict=verdict)
+        parameters = fits[0].parameters
+        if len(fits) > 1:
+            parameters = parameters | stored(
+                Draws.joined([plain_draw(one.parameters) for one in fits]), weights
+            )
+        return replace(fits[0], parameters=parameters, verdict=symptoms.verdict(self.form, gain, errors))
+
+    def _fit_volatility(self, sample: Sample, series: Series, scaling: Scaling) -> Fit:
+        """The plain model, unless sentiment or errors disturb the returns, or the labels are in doubt."""
+        moves = series.thinned(SAMPLE_ROWS).moves
+        if sample.states > 1 and (symptoms.trends(moves) or symptoms.error_variance(moves, least=0.15)):
+            return self.fit_pooled([sample])
+        best = search(series, sample.states, self)
+        order = np.argsort(best.scale)
+        spare = other_placings(-np.log(best.scale[order]), best.visits[order], LOG_SCALE_NOISE)
+        if spare and sample.states <= MOST_STATES_WITH_MATRIX:
+            return self.fit_pooled([sample])
+        verdict = symptoms.verdict(self.form, self._gain(series, best), np.empty(0))
+        return replace(self.ordered(best, scaling), verdict=verdict)
 
     def _gain(self, series: Series, best: Solution) -> float:
         return best.evidence - search(series, 1, self).evidence if len(best.drift) > 1 else np.inf

@@ -10,15 +10,17 @@ import numpy as np
 
 from marketmood.core.arrays import Floats
 from marketmood.regimes.switching import guesses, symptoms
-from marketmood.regimes.switching.climbing import VOLATILITIES, Climber, Peak, best_peak
+from marketmood.regimes.switching.climbing import PART_COST, VOLATILITIES, Climber, Peak, best_peak
 from marketmood.regimes.switching.labels import other_placings, same_labels
 from marketmood.regimes.switching.options import SwitchingOptions
 from marketmood.regimes.switching.prior import Levels, Structure, Values
+from marketmood.regimes.switching.rows import subdivided
 from marketmood.regimes.switching.series import Series
 from marketmood.regimes.switching.steps import Solution
 
 CLEAR_GAIN = 100.0  # log evidence over one state, above which the parameters are in little doubt
 _HIDDEN_SENTIMENTS = 3
+_SUBSTEPS = 4
 _LONG_CLIMB = 30
 _SPACINGS: dict[str, list[Levels]] = {
     "auto": ["centred", "even", "free"],
@@ -27,11 +29,11 @@ _SPACINGS: dict[str, list[Levels]] = {
 }
 
 
-def sentiment_peaks(
+def sentiment_peak(
     climber: Climber, structure: Structure, series: Series, options: SwitchingOptions, plain: Solution | None
-) -> list[Peak]:
+) -> Peak:
     """`series` holds the climber's prices, with any gaps filled. `plain` is its EM fit, if there is one."""
-    clustered, error = symptoms.clusters(series.moves), symptoms.error_variance(series.moves)
+    clustered, error = symptoms.clustering(series.moves) > 0, symptoms.error_variance(series.moves)
     rough = plain
     if rough is None or clustered:
         rough = guesses.rough_fit(series, structure.states, "sentiment", clustered, error)
@@ -41,9 +43,7 @@ def sentiment_peaks(
         price_error=error > 0,
         per_state_noise=options.noise == "per_state",
     )
-    spacings = _SPACINGS[options.levels]
-    if structure.states < 3:
-        spacings = spacings[:2]  # any two levels are evenly spaced
+    spacings = _spacings(structure, options)
     noise = guesses.noise_values(structure, series, error)
     scale = rough.scale.mean() * np.exp(noise.get("scale", 0.0))
     peaks: list[Peak] = []
@@ -61,10 +61,14 @@ def sentiment_peaks(
         each = replace(best.structure, per_state_noise=True)
         best = best_peak([best, climber.climb(each, [best.values], 2)])
     if options.signals:
-        best = climber.climb(
-            replace(best.structure, signals=len(options.signals)), [best.values], _LONG_CLIMB
+        each = replace(best.structure, signals=len(options.signals))
+        start = best.values | guesses.signal_values(
+            climber.rows, climber.forecasts(best).errors, each.signals
         )
-    return _with_rivals(climber, best, spacings) if structure.states > 1 else [best]
+        # The states, and not its own past, may be why a signal persists.
+        starts = [start, start | {"signal_on_previous": 0.0}]
+        best = climber.climb(each, starts, _LONG_CLIMB)
+    return best
 
 
 def volatility_peak(
@@ -84,11 +88,27 @@ def volatility_peak(
         )
     starts = [start]
     if options.signals and options.form == "participation":
-        first_signal = climber.rows[:, -2 * len(options.signals)]
+        first_signal = climber.rows[:, -3 * len(options.signals)]
         starts = [start | guess for guess in guesses.activity_values(structure, first_signal)]
-    return climber.with_best_tails(
+    return climber.with_needed_parts(
         best_peak([climber.climb(structure, [each], _LONG_CLIMB) for each in starts])
     )
+
+
+def with_substeps(climber: Climber, peak: Peak) -> tuple[Climber, Peak]:
+    """Several steps from one price to the next, if the evidence is for it. A switch may then fall between."""
+    structure, errors = peak.structure, climber.errors(peak)
+    if not symptoms.coarse(errors, peak.pulls[1]) or peak.values.get("gap", 0) <= 0:
+        return climber, peak
+    finer = Climber(subdivided(climber.rows, _SUBSTEPS, structure.signals))
+    start = guesses.finer_values(peak.values, _SUBSTEPS)
+    found = finer.with_best_tails(finer.climb(replace(structure, substeps=_SUBSTEPS), [start]))
+    if found.evidence < peak.evidence + PART_COST:
+        return climber, peak
+    if structure.volatilities > 1:
+        # The volatility chain may only have stood in for the switches between prices.
+        found = best_peak([found, finer.climb(replace(found.structure, volatilities=1), [found.values])])
+    return finer, found
 
 
 def one_state_peak(climber: Climber, peak: Peak) -> Peak:
@@ -113,22 +133,38 @@ def one_state_peak(climber: Climber, peak: Peak) -> Peak:
     )
 
 
-def _with_rivals(climber: Climber, first: Peak, spacings: list[Levels]) -> list[Peak]:
-    peaks = [first]
+def random_walk_peak(climber: Climber, none: Peak) -> Peak:
+    """From the peak with one sentiment, that with no pull either."""
+    structure = replace(none.structure, random_walk=True, levels="centred")
+    return climber.climb(structure, [none.values | {"offset": 0.0}], 4, [none])
 
-    def add(origin: Peak, levels: Levels, drift: Floats) -> None:
-        structure, (_, reversion, scale) = replace(origin.structure, levels=levels), origin.pulls
-        start = origin.values | guesses.sentiment_values(structure, drift, reversion, scale)
-        peaks.append(climber.climb(structure, [start], rivals=peaks))
 
+def with_rivals(climber: Climber, first: Peak, options: SwitchingOptions) -> list[Peak]:
+    """The peak, and those of the other spacings and labellings."""
+    peaks, spacings = [first], _spacings(first.structure, options)
+
+    def add(origin: Peak, levels: Levels, positions: Floats) -> None:
+        structure = replace(origin.structure, levels=levels)
+        peaks.append(
+            climber.climb(structure, [guesses.placed_values(origin, structure, positions)], rivals=peaks)
+        )
+
+    if first.structure.states == 1:
+        return peaks
     for levels in spacings[::-1]:
         if levels != first.structure.levels:
-            add(leader := best_peak(peaks), levels, leader.pulls[0])
+            add(leader := best_peak(peaks), levels, leader.positions[0])
     best = best_peak(peaks)
-    (drift, _, scale), visits = best.pulls, climber.visits(best)
-    # Where the levels lie closer than the noise, draws around the modes cover the other labellings.
-    if drift[0] - drift[-1] > scale * (len(drift) - 1):
-        for placing in other_placings(drift, visits, scale):
-            if not same_labels(drift, visits, placing):
+    (positions, noise), visits = best.positions, climber.visits(best)
+    # Where sentiments lie closer than the noise, draws around the modes cover the other labellings.
+    if options.form != "sentiment" or np.ptp(positions) > noise * (len(positions) - 1):
+        for placing in other_placings(positions, visits, noise):
+            if not same_labels(positions, visits, placing):
                 add(best, spacings[-1], placing)
     return peaks
+
+
+def _spacings(structure: Structure, options: SwitchingOptions) -> list[Levels]:
+    if structure.form != "sentiment":
+        return ["even"]
+    return _SPACINGS[options.levels][: 2 if structure.states < 3 else 3]  # any two levels are evenly spaced

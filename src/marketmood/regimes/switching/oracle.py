@@ -50,7 +50,7 @@ class Oracle(OracleOptions, SwitchingInference):
         parameters = (
             fitted.parameters | known | {"transition": transition, "start": markov.stationary(transition)}
         )
-        if "draw_weights" in parameters:
+        if "draw_weights" in parameters and parameters["substeps"] == 1:
             parameters["draws_transition"] = transition[..., None] * np.ones(len(parameters["draw_weights"]))
         return Fit(parameters, fitted.converged, fitted.iterations)
 
@@ -94,7 +94,12 @@ def _needs_more(series: Series, best: Solution, sample: Sample) -> bool:
         series.inverse_noise > 0
     ]
     gaps = np.isnan(sample.prices).any()
-    return bool(gaps or symptoms.overshoots(residuals / best.scale.mean()) or symptoms.clusters(residuals))
+    return bool(
+        gaps
+        or symptoms.overshoots(residuals / best.scale.mean())
+        or symptoms.clustering(residuals)
+        or symptoms.coarse(residuals, best.reversion)
+    )
 
 
 def _relative(volatility: Floats, parameters: Parameters) -> Floats:

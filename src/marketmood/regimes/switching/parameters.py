@@ -20,7 +20,7 @@ from marketmood.regimes.switching.steps import Solution
 
 def parameters_of(solution: Solution, scaling: Scaling, order: Ints) -> Parameters:
     """The solution in units of log price, with its states in the given order."""
-    transition = solution.transition[np.ix_(order, order)]
+    transition = solution.transition[order][:, order].copy()
     return {
         "transition": transition,
         "start": markov.stationary(transition),
@@ -39,12 +39,18 @@ def full_parameters(found: Average, scaling: Scaling, columns: Columns) -> Param
     best, structure, draw = found.best, found.best.structure, found.best.draw
     table = draw.table.reshape(len(draw.table), structure.states, -1)
     drift, reversion, _ = best.pulls
+    if structure.form != "sentiment":
+        drift = table[at.DRIFT].mean(axis=1)
+    # What remains of each substep's pull and noise at the next price.
+    remains = (1 - reversion) ** np.arange(structure.substeps)
+    scale = np.sqrt(table[at.SCALE, :, 0] * table[at.SCALE, :, -1] * (remains @ remains))
     parameters = {
-        "transition": found.transition,
+        "transition": np.linalg.matrix_power(found.transition, structure.substeps),
         "start": markov.stationary(found.transition),
-        "drift": (drift if structure.form == "sentiment" else table[at.DRIFT].mean(axis=1)) * scaling.unit,
-        "reversion": reversion,
-        "scale": np.sqrt(table[at.SCALE, :, 0] * table[at.SCALE, :, -1]) * scaling.unit,
+        "drift": drift * remains.sum() * scaling.unit,
+        "reversion": reversion * remains.sum(),
+        "scale": scale * scaling.unit,
+        "substeps": structure.substeps,
         "dof": structure.dof,
         "even_levels": structure.levels != "free",
         "shared_noise": structure.form == "sentiment" and not structure.per_state_noise,

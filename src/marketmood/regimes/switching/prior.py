@@ -21,7 +21,9 @@ from marketmood.regimes.switching.forms import even_steps
 Values = dict[str, Any]  # by name, on the prior's scale; a name that is left out takes its prior mean
 Levels = Literal["centred", "even", "free"]
 # Standard deviations from the mean at which these priors turn heavy-tailed.
-_TAILS = {"reversion": 1.5, "gap": 1.5, "sentiment_exit": 1.5}
+_TAILS = {"reversion": 1.5, "gap": 1.5, "sentiment_exit": 1.5} | dict.fromkeys(
+    ("signal_trend", "signal_on_level", "signal_own_mean", "signal_own_slope", "signal_own_scale"), 0.8
+)
 _OFFSET = 0.3  # how far the middle level may lie from the mean price, in gaps for each state
 _BIAS = 0.025  # the drift that a neutral market may have at its first price, in noise scales
 
@@ -44,6 +46,8 @@ class Structure:
     signals: int = 0
     covariates: int = 0
     dof: int = 9
+    random_walk: bool = False  # no pull at all, for one sentiment
+    substeps: int = 1  # steps of the model from one row to the next
 
     @property
     def states(self) -> int:
@@ -51,7 +55,7 @@ class Structure:
 
     @property
     def reverts(self) -> bool:
-        return self.form == "sentiment" or self.sentiments > 1
+        return self.sentiments > 1 or (self.form == "sentiment" and not self.random_walk)
 
     @cached_property
     def priors(self) -> dict[str, tuple[int, float, float]]:
@@ -70,24 +74,31 @@ class Structure:
             "spacing": ((moods - 1) * (self.levels == "free" and moods > 2), 0.0, 0.45),
             "own_scale": (moods * (self.per_state_noise and moods > 1), 0.0, 0.3),
             "sentiment_exit": (moods > 1, leave, 0.7),
-            "volatility_gap": (sizes - 1, log(0.55), 0.7),  # between neighbouring log volatilities
+            "volatility_gap": (
+                sizes - 1,
+                log(0.6),
+                0.7 if self.form == "sentiment" else 0.35,
+            ),  # between neighbouring log volatilities
             "volatility_exit": (sizes > 1, log(0.02), 1.1),
             "volatility_skip": (sizes > 2, -1.0, 1.0),  # odds of a switch to one state further off
-            "volatility_drift": (sizes * (not self.reverts), 0.0, 0.1),
+            "volatility_drift": (sizes * (self.form != "sentiment" and moods == 1), 0.0, 0.1),
             "pull_power": (self.reverts and sizes > 1, *power),  # the pull goes as the noise to this power
             "own_exit": (states * matrix, 0.0, self.exit_sd),
             "destination": (moves * (matrix and states > 2), 0.0, 0.8),
             "effect": (self.covariates * moves, 0.0, 2.0),
             "signal_mean": (signals, 0.0, 1.0),
-            "signal_trend": (signals * (moods > 1), 0.0, 1.0),  # from the most bearish to the most bullish
-            "signal_own_mean": (signals * moods * (moods > 2), 0.0, 0.4),
+            "signal_trend": (signals * (moods > 1), 0.0, 0.06),  # from the most bearish to the most bullish
+            "signal_own_mean": (signals * moods * (moods > 2), 0.0, 0.05),
             "signal_by_volatility": (signals * sizes * (sizes > 1), 0.0, 1.0),
-            "signal_on_level": (signals * self.reverts, 0.0, 1.0),
-            "signal_own_slope": (signals * moods * (moods > 1), 0.0, 0.3),
+            "signal_on_level": (signals * self.reverts, 0.0, 0.1),
+            "signal_own_slope": (signals * moods * (moods > 1), 0.0, 0.04),
             "signal_on_innovation": (signals, 0.0, 0.5),
+            "signal_on_pull": (signals * self.reverts, 1.8, 0.7),
             "signal_on_previous": (signals, 0.0, 0.4),
+            "signal_on_recent": (signals, 0.0, 0.4),
             "signal_scale": (signals, -0.4, 1.0),
-            "signal_own_scale": (signals * states * (states > 1), 0.0, 0.25),
+            "signal_heavy_odds": (signals, -3.0, 1.5),
+            "signal_own_scale": (signals * states * (states > 1), 0.0, 0.04),
         }
         return {name: (int(count), mean, sd) for name, (count, mean, sd) in priors.items() if count}
 
@@ -171,7 +182,7 @@ class Structure:
         table[at.SCALE] = np.maximum(scale * np.exp(values.get("own_scale", 0.0)), 1e-3)[:, None] * noise
 
     def _fill_signals(self, values: Values, table: Floats) -> None:
-        """Each signal is a regression on the level, the price's innovation and its own previous value."""
+        """Each signal is a regression on the level, the price's innovation and its own past."""
 
         def term(name: str, axis: int = 1) -> Any:
             shape = [self.signals, 1, 1, table.shape[-1]]
@@ -181,10 +192,19 @@ class Structure:
         slope = (term("on_level") + term("own_slope")) / self.level_sd
         mean = term("mean") + term("trend") * even_steps(self.sentiments)[:, None, None] + term("own_mean")
         scale = np.exp(term("scale") + term("own_scale", 1 if self.form == "sentiment" else 2)) + 0.02
+        # A signal that goes with the price's noise, as order flow does, is likely to go with its pull too.
+        drift, reversion, noise = self.pulls(values)
+        share = term("on_pull") * term("on_innovation") / noise
+        mean = mean + share * (drift[:, None] - reversion * self.level_mean)
+        slope = slope - share * reversion
         table[:, at.MEAN] = mean + term("by_volatility", 2) - slope * self.level_mean
         table[:, at.ON_LEVEL], table[:, at.ON_PREVIOUS] = slope, term("on_previous")
+        table[:, at.ON_RECENT], table[:, at.HEAVY_SHARE] = (
+            term("on_recent"),
+            1 / (1 + np.exp(-term("heavy_odds"))),
+        )
         table[:, at.ON_INNOVATION], table[:, at.PRECISION] = term("on_innovation"), 1 / scale
-        table[:, at.PRECISION_WITHOUT_PRICE] = 1 / np.hypot(scale, term("on_innovation"))
+        table[:, at.UNPRICED_PRECISION] = 1 / np.hypot(scale, term("on_innovation"))
 
     def _chain(self, values: Values, name: str, states: int, count: int) -> Floats:
         if states == 1:

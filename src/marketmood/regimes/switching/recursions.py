@@ -19,17 +19,20 @@ from marketmood.core.arrays import Floats
 from marketmood.core.compiled import kernel
 from marketmood.core.numerics.lane_math import FUSED, LOG_2, clip, exp, log, maximum
 from marketmood.core.numerics.lanes import constant, load, split_exponent, sqrt, store
+from marketmood.core.student import log_peak
 from marketmood.regimes.markov import FLOOR
 
 # Columns of `rows`. PULL, NOISE and LEAST_TOP_SCALE apply to the move into the row; LABEL is -1 if unknown.
-# The covariates of the move follow, and then each signal with its previous value.
+# The covariates of the move follow, and then each signal with its previous value and its recent mean.
 LEVEL, ERROR_VARIANCE, KIND, PULL, NOISE, LEAST_TOP_SCALE, LABEL, COLUMNS = range(8)
 COUNTED, UNCOUNTED, FIRST = range(3)  # kinds of row; only a counted price adds to the likelihood
-# Rows of `table`, which has a column for each pair. Six rows for each signal follow.
+# Rows of `table`, which has a column for each pair. Eight rows for each signal follow.
 START, DRIFT, REVERSION, SCALE, PRICE_ERROR, SIGNALS = range(6)
-MEAN, ON_LEVEL, ON_INNOVATION, ON_PREVIOUS, PRECISION, PRECISION_WITHOUT_PRICE, PER_SIGNAL = range(7)
+MEAN, ON_LEVEL, ON_INNOVATION, ON_PREVIOUS, ON_RECENT, PRECISION, UNPRICED_PRECISION, HEAVY_SHARE = range(8)
+PER_SIGNAL = 8
 UNKNOWN = 1e8  # the error variance of a missing price
-SIGNAL_DOF = 9
+# A signal's noise is Student-t with 31 degrees of freedom or, in some steps, with 3 and twice as wide.
+_LIGHT_PEAK, _HEAVY_PEAK = np.exp(log_peak(31)), np.exp(log_peak(3)) / 2
 SCORE_BLOCK = 8  # rows whose log likelihoods are summed
 _SURPRISE = 9.0  # a squared innovation beyond which the estimate of the price is doubted
 
@@ -278,18 +281,20 @@ def _observe(
 
 @_inline
 def _signal_density(rows: Floats, t: int, table: Floats, s: int, level: float, z: Any) -> Any:
-    density, column = constant(table, 1.0), rows.shape[1] - 2 * ((len(table) - SIGNALS) // PER_SIGNAL)
+    density, column = constant(table, 1.0), rows.shape[1] - 3 * ((len(table) - SIGNALS) // PER_SIGNAL)
     for row in range(SIGNALS, len(table), PER_SIGNAL):
-        value, previous = rows[t, column], rows[t, column + 1]
-        column += 2
+        value, previous, recent = rows[t, column], rows[t, column + 1], rows[t, column + 2]
+        column += 3
         if not np.isnan(value):
             miss = value - load(table, row + MEAN, s) - load(table, row + ON_LEVEL, s) * level
             miss -= load(table, row + ON_INNOVATION, s) * z + load(table, row + ON_PREVIOUS, s) * previous
-            precision = load(
-                table, row + (PRECISION_WITHOUT_PRICE if rows[t, ERROR_VARIANCE] else PRECISION), s
-            )
-            factor = SIGNAL_DOF * 1.0 / (SIGNAL_DOF * 1.0 + miss * precision * miss * precision)
-            density *= precision * factor * factor * factor * factor * factor
+            miss -= load(table, row + ON_RECENT, s) * recent
+            precision = load(table, row + (UNPRICED_PRECISION if rows[t, ERROR_VARIANCE] else PRECISION), s)
+            square, heavy = miss * precision * miss * precision, load(table, row + HEAVY_SHARE, s)
+            light, wide = 31.0 / (31.0 + square), 3.0 / (3.0 + 0.25 * square)
+            for _ in range(4):
+                light *= light
+            density *= precision * ((1.0 - heavy) * _LIGHT_PEAK * light + heavy * _HEAVY_PEAK * wide * wide)
     return density + 1e-60
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from marketmood.core.arrays import Floats, Ints
+from marketmood.core.compiled import kernel
 from marketmood.core.errors import InputError
 from marketmood.core.observations import Observations
 from marketmood.regimes.method import Parameters
@@ -13,13 +14,14 @@ from marketmood.regimes.switching import recursions as at
 from marketmood.regimes.switching.series import Scaling, carried, scaled
 
 _PIECE = 1024
+_RECENT_RATE = 0.05  # weight of the newest value in a signal's recent mean
 _FARTHEST = 8.0  # standard deviations at which a column is cut off
 
 
 class Columns(NamedTuple):
     """How the further columns are standardised. The signals are the first columns of the observations."""
 
-    signal_unit: Floats  # a signal is read as asinh(value / unit), which is near a logarithm for volume
+    signal_unit: Floats  # a signal is read as asinh(value / unit)
     signal_mean: Floats
     signal_sd: Floats
     covariate_columns: Ints
@@ -31,10 +33,7 @@ class Columns(NamedTuple):
         cls, seen: Sequence[Observations], signals: Sequence[str], covariates: Sequence[str]
     ) -> "Columns":
         known = {name: _known(seen, name) for name in (*signals, *covariates)}
-        units = [
-            np.median(np.abs(known[name][known[name] != 0])) * (3 if known[name].min() < 0 else 0.3)
-            for name in signals
-        ]
+        units = [_unit(known[name]) for name in signals]
         shaped = [np.arcsinh(known[name] / unit) for name, unit in zip(signals, units, strict=True)]
         places = np.array([list(seen[0].columns).index(name) for name in covariates], np.int64)
         return cls(
@@ -55,6 +54,8 @@ class Columns(NamedTuple):
     def signals(self, seen: Observations) -> Floats:
         """(T, J), standardised, with NaN where one is missing."""
         values = np.array(list(seen.columns.values())[: len(self.signal_unit)]).reshape(-1, len(seen)).T
+        # A step with no trade has no volume and no new price. It tells nothing in either column.
+        values[(values == 0) & (np.diff(seen.prices, prepend=0) == 0)[:, None]] = np.nan
         values = (np.arcsinh(values / self.signal_unit) - self.signal_mean) / self.signal_sd
         return values.clip(-_FARTHEST, _FARTHEST)
 
@@ -66,14 +67,30 @@ def rows_of(
     _, level, noise = scaled(seen.prices, scaling, volatility)
     covariates, signals = columns.covariates(seen), columns.signals(seen)
     first_signal = at.COLUMNS + covariates.shape[1]
-    rows = np.zeros((len(seen), first_signal + 2 * signals.shape[1]))
+    rows = np.zeros((len(seen), first_signal + 3 * signals.shape[1]))
     rows[:, at.LEVEL], rows[:, at.ERROR_VARIANCE] = carried(level), np.isnan(level) * at.UNKNOWN
     rows[:, at.KIND], rows[:, at.LABEL] = np.append(at.FIRST, (np.diff(level) == 0) * at.UNCOUNTED), -1
     rows[:, at.PULL] = 1 if volatility is None else volatility
     rows[:, at.NOISE] = rows[:, at.PULL] * np.append(1, noise[:-1])
     rows[1:, at.COLUMNS : first_signal] = covariates[:-1]
-    rows[:, first_signal::2], rows[1:, first_signal + 1 :: 2] = signals, np.nan_to_num(signals[:-1])
+    rows[:, first_signal::3], rows[1:, first_signal + 1 :: 3] = signals, np.nan_to_num(signals[:-1])
+    for previous in range(first_signal + 1, rows.shape[1], 3):
+        _moving_average(rows, previous, previous + 1)
     return rows
+
+
+def subdivided(rows: Floats, substeps: int, signals: int) -> Floats:
+    """With rows of missing prices in between, so that the state can change between two prices."""
+    if substeps == 1:
+        return rows
+    finer = np.repeat(rows[:, None], substeps, axis=1)
+    between = finer[:, :-1]
+    between[..., at.ERROR_VARIANCE], between[..., at.LABEL] = at.UNKNOWN, -1
+    between[1:, :, at.LEVEL], between[..., rows.shape[1] - 3 * signals :: 3] = (
+        rows[:-1, at.LEVEL, None],
+        np.nan,
+    )
+    return finer.reshape(-1, rows.shape[1])
 
 
 def thinned(rows: Floats, most: int) -> Floats:
@@ -86,12 +103,23 @@ def thinned(rows: Floats, most: int) -> Floats:
     return kept
 
 
+@kernel(_nrt=False)
+def _moving_average(rows: Floats, source: int, target: int) -> None:
+    for t in range(1, len(rows)):
+        rows[t, target] = rows[t - 1, target] + _RECENT_RATE * (rows[t, source] - rows[t - 1, target])
+
+
 def _known(seen: Sequence[Observations], name: str) -> Floats:
     values = np.concatenate([one.columns[name] for one in seen])
     values = values[~np.isnan(values)]
     if not len(values) or values.min() == values.max():
         raise InputError(f"the column '{name}' never changes, so it can say nothing about the states")
     return values
+
+
+def _unit(values: Floats) -> float:
+    """Signed values keep their shape. Others come near their logarithm, and so lose their skew."""
+    return np.median(np.abs(values[values != 0])) * (3 if values.min() < 0 else 0.3)
 
 
 def _moments(columns: Sequence[Floats]) -> tuple[Floats, Floats]:

@@ -35,9 +35,10 @@ def sentiment_starts(series: Series, states: int, form: Form, restarts: int) -> 
             # In long-lived states the price has come to rest, so there is no drift to go by.
             natural = 4 / window
         transition, scale = sticky(states, 0.5 / window), 0.8 if window > 1 else 0.5
-        for reversion in np.minimum(natural * 0.15 * 16 ** np.linspace(0, 1, count), 0.5):
-            low, high = _range(move + reversion * level)
-            drift = (high + low) / 2 + 0.4 * (high - low) * even_steps(states)
+        reversions = np.minimum(natural * 0.15 * 16 ** (np.arange(count) / (count - 1)), 0.5)
+        low, high = _range(move + reversions[:, None] * level)
+        drifts = ((high + low) / 2 + 0.4 * (high - low) * even_steps(states)[:, None]).T
+        for reversion, drift in zip(reversions, drifts, strict=True):
             yield Solution(form, drift, reversion, np.full(states, scale), transition, FIRST_DOF)
 
 
@@ -114,10 +115,11 @@ def _averages(series: Series, window: int) -> tuple[Floats, Floats]:
         return np.zeros(1), np.zeros(1)
     window = max(1, min(window, len(move) // 8))
     whole = len(move) // window * window
-    return move[:whole].reshape(-1, window).mean(axis=1), level[:whole].reshape(-1, window).mean(axis=1)
+    shares = np.full(window, 1 / window)
+    return move[:whole].reshape(-1, window) @ shares, level[:whole].reshape(-1, window) @ shares
 
 
-def _range(values: Floats) -> tuple[float, float]:
-    ordered = np.sort(values)
-    margin = len(values) // 40
-    return ordered[margin], ordered[-1 - margin]
+def _range(values: Floats) -> Floats:
+    """The lowest and highest along the last axis, without outliers."""
+    margin = values.shape[-1] // 40
+    return np.sort(values)[..., [margin, -1 - margin]].T

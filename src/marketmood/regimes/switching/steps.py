@@ -6,12 +6,14 @@ exact, while smoothing looks ahead only to the end of each block.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from marketmood.core.arrays import Floats, Ints
 from marketmood.core.compiled import kernel
+from marketmood.core.numerics.lane_math import FUSED
 from marketmood.core.numerics.lanes import LANES, constant, lane_array, load, sqrt, store, where_above
 from marketmood.core.student import log_peak
 from marketmood.regimes.markov import backward, forward
@@ -82,21 +84,24 @@ def improve(
     return sorted(improved, key=lambda solution: -solution.evidence)
 
 
-def _pack(group: Sequence[Solution]) -> tuple[Floats, ...]:
-    states = len(group[0].drift)
-    mean, scale = np.empty((1, states + 1, LANES)), np.empty((1, states, LANES))
-    transition, prior = np.empty((states, states, LANES)), np.empty((states + 2, states + 1, LANES))
-    numbers = np.empty((_BITS + POWER_BITS, 1, LANES))
-    for lane in range(LANES):
-        each = group[min(lane, len(group) - 1)]
-        mean[0, :-1, lane], mean[0, -1, lane], scale[0, :, lane] = each.drift, each.reversion, each.scale
-        transition[..., lane] = each.transition
-        prior[..., lane], log_constant = drift_prior(each.form, states)
-        bits = [(each.dof + 1) // 2 >> bit & 1 for bit in range(POWER_BITS)]
-        height = np.exp(log_peak(each.dof))
-        form = each.form.pooling, each.form.skip_odds, log_constant
-        numbers[:, 0, lane] = each.dof, height, *form, -np.inf, -np.inf, 0, *bits
-    return mean, scale, transition, prior, numbers
+def _pack(group: Sequence[Solution]) -> list[Floats]:
+    """The arrays that `_run` takes. Spare lanes repeat the last solution."""
+    full, states = [*group, *[group[-1]] * (LANES - len(group))], len(group[0].drift)
+    by_lane = (
+        [[[*each.drift.tolist(), each.reversion]] for each in full],
+        [each.scale[None] for each in full],
+        [each.transition for each in full],
+        [drift_prior(each.form, states)[0] for each in full],
+        [_numbers(each.form, states, each.dof) for each in full],
+    )
+    return [np.array(part, np.float64).transpose(1, 2, 0).copy() for part in by_lane]
+
+
+@cache
+def _numbers(form: Form, states: int, dof: int) -> Floats:
+    bits = [(dof + 1) // 2 >> bit & 1 for bit in range(POWER_BITS)]
+    prior = form.pooling, form.skip_odds, drift_prior(form, states)[1]
+    return np.array([dof, np.exp(log_peak(dof)), *prior, -np.inf, -np.inf, 0, *bits])[:, None]
 
 
 @kernel(_nrt=False)
@@ -161,7 +166,7 @@ def _run(
     return iterations
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, fastmath=FUSED)
 def _emit(
     move: Floats,
     level: Floats,
@@ -188,7 +193,7 @@ def _emit(
             store(belief, t, k, density if inverse_noise[row] > 0 else one)
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, fastmath=FUSED)
 def _gather(
     move: Floats,
     level: Floats,

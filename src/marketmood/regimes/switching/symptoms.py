@@ -10,15 +10,15 @@ _LEAST_GAIN = -1.0  # a faint state looks much like none, so a series with none 
 
 def autocorrelations(values: Floats, lags: int) -> Floats:
     """At lags 1 to `lags`; zeros for a series that is too short or constant."""
-    centred = values - values.mean() if len(values) > lags else np.zeros(lags + 1)
+    centred = values - values.sum() / len(values) if len(values) > lags else np.zeros(lags + 1)
     sums = np.correlate(np.append(centred, np.zeros(lags)), centred)
     return sums[1:] / (sums[0] + 1e-300)
 
 
-def clusters(moves: Floats, least: float = 0.045) -> bool:
-    """Whether the size of the noise persists. Differences of moves cancel the drift, whatever the state."""
+def clustering(moves: Floats, least: float = 0.045) -> float:
+    """How much the size of the noise persists, or 0 if that does not show. Differences cancel any drift."""
     persistence = autocorrelations(np.sqrt(np.abs(np.diff(moves))), _LAGS + 1)[1:].mean()
-    return bool(persistence > max(least, 0.8 / np.sqrt(len(moves) + 1)))
+    return float(persistence) if persistence > max(least, 0.8 / np.sqrt(len(moves) + 1)) else 0.0
 
 
 def error_variance(moves: Floats, least: float = 0.0) -> float:
@@ -43,9 +43,15 @@ def trends(moves: Floats) -> bool:
     return bool(persistence > max(0.05, 2 / np.sqrt(len(moves) + 1)))
 
 
-def predictability(moves: Floats) -> float:
-    """The gain in log likelihood from forecasting each move by a share of the last."""
-    return -0.5 * len(moves) * np.log1p(-min(max(autocorrelations(moves.clip(-6, 6), 1)[0], 0) ** 2, 0.99))
+def coarse(errors: Floats, reversion: float) -> bool:
+    """Whether the market may take several steps between prices: it reverts fast, or switches show late."""
+    late = autocorrelations(errors.clip(-3, 3), 1)[0] > 0.04 + 3 / np.sqrt(len(errors) + 1)
+    return bool(late or reversion > 0.035)
+
+
+def least_gain(moves: Floats) -> float:
+    """A low guess at the log evidence for states, which gain well over what an autoregression does."""
+    return -0.85 * len(moves) * np.log1p(-min(max(autocorrelations(moves.clip(-6, 6), 1)[0], 0) ** 2, 0.99))
 
 
 def verdict(form: str, gain: float, errors: Floats) -> str:
