@@ -149,6 +149,17 @@ def test_a_method_edited_during_its_fit_is_not_stored_under_the_old_code(fresh):
     assert not list(fresh.results.glob("work/mine/sign/fit/*/*.zip"))
 
 
+def test_a_data_file_edited_during_a_fit_is_not_stored_under_either_content(fresh):
+    (fresh.folder / "sure.txt").write_text("0.5")
+    reads = "import pathlib\nSURE = float(pathlib.Path(__file__).with_name('sure.txt').read_text())\n"
+    (fresh.folder / "own_helper.py").write_text(reads)
+    process, gate = held_at_the_gate(fresh)
+    (fresh.folder / "sure.txt").write_text("0.75")
+    gate.touch()
+    assert "sure.txt changed after this run began" in process.communicate()[0]
+    assert not list(fresh.results.glob("work/mine/sign/fit/*/*.zip"))
+
+
 def test_failed_fits_are_counted_and_shown(copied):
     copied.mine["grid"] = {"market.agents": [100], "methods.sign.fail_below": [0, 1]}
     copied.save()

@@ -25,7 +25,7 @@ code, made_by, setting = STUDY.code, STUDY.made_by, STUDY.setting
 doubling, one_of, outdated = STUDY.doubling, STUDY.one_of, STUDY.outdated
 
 ENVIRONMENT = "../../envs/marketmood.yaml"
-RUN = "exec {params.code} {output.archive:q} >{log:q} 2>&1"
+RUN = "{params.code} {output.archive:q} >{log:q} 2>&1"
 
 
 report: "../report/workflow.rst"

@@ -63,7 +63,9 @@ class Hasher:
             listed = {
                 key: one for key, one in vars(value.listing).items() if key not in ("target", "options")
             }
-            parts = {"class": Target(value.listing.target), **listed, "options": value.options}
+            # A plug-in may write to a path among its options, so what it reads is noted when it runs.
+            options = value.options if value.use else value.options.model_dump(mode="json")
+            parts = {"class": Target(value.listing.target), **listed, "options": options}
             return self.described(parts, found)
         if isinstance(value, Path) and value.exists():
             files = sorted(filter(Path.is_file, value.rglob("*"))) if value.is_dir() else [value]

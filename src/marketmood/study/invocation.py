@@ -39,7 +39,7 @@ class Invocation:
         if self._workflow.modifier.path_modifier.replace_prefix("work") != "work":
             raise InputError("import marketmood without `prefix`, and set the config key `output` instead")
         files = [Path(file) for file in self._workflow.configfiles]
-        for file in files:
+        for file in (file for file in files if file.suffix != ".json"):
             config = _reread(config, load_configfile(file), read_yaml(file))
         return parse_study(config, files[-1].resolve().parent if files else Path.cwd())
 

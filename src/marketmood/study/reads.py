@@ -82,6 +82,7 @@ class _Watch:
         self.on = True
         self._read: dict[str, object] = {}
         self._written: set[str] = set()
+        self._writable: set[str] = set()
         self._modules = set(sys.modules)
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -97,6 +98,8 @@ class _Watch:
             self._written.add(path)
         elif path not in self._read:
             self._read[path] = _stamp(path)
+        if event == "sqlite3.connect" or (event == "open" and arguments[2] & os.O_RDWR):
+            self._writable.add(path)
 
     def files(self, task: Task, out: Path) -> set[Path]:
         installed = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
@@ -108,14 +111,18 @@ class _Watch:
             packaged = {"site-packages", "dist-packages", "__pycache__"} & {*path.parts}
             return not (packaged or any(map(path.is_relative_to, places)))
 
-        read = {Path(name): stamp for name, stamp in self._read.items() if name not in self._written}
-        for path, stamp in read.items():
-            if is_users(path) and stamp != _stamp(str(path)):
-                raise changed_during_run(path)
+        read = set()
+        for name, before in self._read.items():
+            if name in self._written or not is_users(Path(name)):
+                continue
+            if (now := _stamp(name)) == before:
+                read.add(Path(name))
+            elif now and name not in self._writable:  # A file that is gone was a temporary one.
+                raise changed_during_run(name)
         modules = (getattr(sys.modules[name], "__dict__", {}) for name in sys.modules.keys() - self._modules)
         code = {Path(file).resolve() for module in modules if (file := module.get("__file__"))}
         code = {path for path in code if path.is_file() and is_users(path)}
-        return {*filter(is_users, read), *code, *_named_files(code, task.params)}
+        return {*read, *code, *_named_files(code, task.params)}
 
 
 def _stamp(path: str) -> object:

@@ -16,6 +16,7 @@ from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
+from subprocess import list2cmdline
 from typing import Any
 
 from snakemake.io import ancient
@@ -49,7 +50,9 @@ class Command:
         self.python, self.target = python, target
 
     def __str__(self) -> str:
-        return shlex.join([self.python, "-P", str(PACKAGE / "study" / "launch.py"), self.target])
+        words = [self.python, "-P", str(PACKAGE / "study" / "launch.py"), self.target]
+        # With `exec`, the job is Snakemake's own child, and can tell when Snakemake is killed.
+        return shlex.join(["exec", *words]) if os.name == "posix" else list2cmdline(words)
 
 
 class _Probe:
@@ -207,9 +210,9 @@ class Rules:
             for task in plan.tasks.values():
                 task.freeze(plan.out)
             listing = Manifest(used=_in_work(archives), simulations=self._replicates(whole)).text()
-            write_whole(
-                plan.out / (CURRENT if self._progress.is_settled(last.output()) else PLANNED), listing
-            )
+            write_whole(plan.out / PLANNED, listing)
+            if self._progress.is_settled(last.output()):
+                (plan.out / PLANNED).replace(plan.out / CURRENT)
             self._run.start_worker()
         return plan.subjects
 
