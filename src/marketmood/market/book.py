@@ -82,19 +82,20 @@ def has_room(book: Book, orders: int) -> bool:
 @inlined
 def best(book: Book, side: int) -> float:
     """The best price on a side, which is infinite if it is empty."""
-    return np.int64(_mirrored(book.heaps[side, 0].key)).view(np.float64) * (2 * side - 1)
+    key = book.heaps[side, 0].key
+    return np.int64(abs(key)).view(np.float64) * (2 * side - 1) * (1 - 2 * (key < 0))
 
 
 @inlined
-def place(book: Book, owner: int, size: int, limit: float, budget: float, time: int) -> None:
+def place(book: Book, owner: int, side: int, size: int, limit: float, budget: float, time: int) -> None:
     """Trade what crosses, and let the rest wait. An infinite limit makes a market order, which never rests.
 
     `budget` is the most cash that the order may spend.
     """
     state, account = book.state[0], book.accounts[np.uint64(owner)]
-    side = int(size < 0)
-    sign, left = 1 - 2 * side, abs(size)
-    worst = min(_key(sign * limit), _EMPTY - 1)
+    sign, left = 1 - 2 * side, size
+    key = _key(limit) * sign
+    worst = min(key, _EMPTY - 1)
     while (left > 0) & (book.heaps[1 - side, 0].key <= worst):
         resting = _order(book, book.heaps[1 - side, 0].number)
         traded, price = min(left, abs(resting.size)), resting.price
@@ -120,14 +121,14 @@ def place(book: Book, owner: int, size: int, limit: float, budget: float, time: 
         _reduce(book, resting, -sign * traded)
 
     rests = left * (abs(limit) < np.inf)
-    state.flow += size - sign * (left - rests)
+    state.flow += sign * (size - left + rests)
     if rests:
         order = _order(book, state.next)
         order.price, order.size, order.owner = limit, sign * left, owner
         order.earlier, order.time = account.newest, time
         account.newest = state.next
         claim(account, order.size, limit, 1)
-        _rise(book, side, state.depth[side], _key(-sign * limit), state.next)
+        _rise(book, side, state.depth[side], -key, state.next)
         state.depth[side] += 1
         state.next += 1
 
@@ -221,13 +222,8 @@ def _before(key: int, number: int, entry: Any) -> bool:
 @inlined
 def _key(price: float) -> int:
     """A whole number that ranks as the price does, and is quicker to compare."""
-    return _mirrored(int(np.float64(price + 0.0).view(np.int64)))
-
-
-@inlined
-def _mirrored(bits: int) -> int:
-    """The bits of negative floats rank backward. This puts that right, and undoes itself."""
-    return bits ^ ((bits >> 63) & (2**63 - 1))
+    bits = int(np.float64(price).view(np.int64))
+    return -(bits & (2**63 - 1)) if bits < 0 else bits
 
 
 @inlined

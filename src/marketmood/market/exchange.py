@@ -33,7 +33,7 @@ RULES = np.dtype(
         ("outstanding", "f8"),
     ]
 )
-GROUP = np.dtype([(name, "i8") for name in ("first", "end", "act", "options", "herds", "notes")])
+GROUP = np.dtype([(name, "i8") for name in ("first", "end", "act", "options", "herds", "notes")] + [("rank_step", "f8")])
 # `turns` is -1 between steps. `group` is that of the agent who is acting, and `sealed` counts auction orders.
 CLOCK = np.dtype([(name, "i8") for name in ("turn", "turns", "group", "sealed", "orders")])
 BAR = np.dtype(
@@ -93,7 +93,7 @@ def trade(
             clock.turn += 1
         work += 1 + clock.turns + len(herd.buyers)
         if rules.continuous:
-            _close_book(market, book, bars)
+            _close_book(market, book, bars, rules.ticks_per_unit)
             books.expire(book, market.step + 2 - rules.lifetime)
         else:
             _close_auction(market, book, sealed, clock.sealed, bars[market.step])
@@ -145,7 +145,7 @@ def _take_turn(
     group, me, account = crowd.groups[clock.group], crowd.traders[clock.group], book.accounts[agent]
     owner = np.int64(agent)
     me.cash, me.shares, me._orders, me._cancels = account.cash, account.shares, 0, False
-    me.rank = (owner - group.first + 0.5) / (group.end - group.first)
+    me.rank = (owner - group.first + 0.5) * group.rank_step
     for note in range(group.notes):
         me.notes[note] = crowd.notes[agent, note]
     bid, ask = books.best(book, BIDS), books.best(book, OFFERS)
@@ -166,13 +166,15 @@ def _take_turn(
         elif rules.continuous:
             # Bids round down to a tick and offers up. The slack keeps a limit that is on a tick there.
             limit = sign * np.floor(sign * limit * rules.ticks_per_unit + 1e-7) / rules.ticks_per_unit
-        affordable = rules.outstanding if limit == np.inf else min(free / limit, rules.outstanding)
-        size = int(max(min(wanted, max(affordable, 0.0)), account.offered - account.shares))
+        # A branch that is seldom taken keeps the division from delaying every order.
+        if max(wanted, 0.0) * limit > free and limit < np.inf:
+            wanted = free / limit
+        size = int(max(min(wanted, rules.outstanding), account.offered - account.shares))
         if not size or not (limit > 0 or at_market):
             continue
         clock.orders += 1
         if rules.continuous:
-            books.place(book, owner, size, limit, free if limit == np.inf else np.inf, market.step)
+            books.place(book, owner, int(sign < 0), abs(size), limit, free if limit == np.inf else np.inf, market.step)
             market.price = book.state[0].last
         else:
             books.claim(account, size, limit, 1)
@@ -182,14 +184,14 @@ def _take_turn(
 
 
 @inlined
-def _close_book(market: Any, book: Book, bars: np.ndarray) -> None:
+def _close_book(market: Any, book: Book, bars: np.ndarray, ticks_per_unit: float) -> None:
     state, bar = book.state[0], bars[market.step]
     if not state.volume:
         state.open = state.high = state.low = state.last
     bar.open, bar.high, bar.low, bar.close = state.open, state.high, state.low, state.last
     bar.volume, bar.signed_volume, bar.flow = state.volume, state.signed_volume, state.flow
     state.volume = state.signed_volume = state.flow = 0
-    spread = books.best(book, OFFERS) - books.best(book, BIDS)
+    spread = np.rint((books.best(book, OFFERS) - books.best(book, BIDS)) * ticks_per_unit) / ticks_per_unit
     bar.spread = spread if spread < np.inf else bars[max(market.step - 1, 0)].spread
 
 

@@ -65,7 +65,7 @@ def _replay(book: Book, owners: Ints, prices: Floats, sizes: Ints, start: int) -
             if not books.has_room(book, 1):
                 return row
         limit = prices[row] if abs(prices[row]) < np.inf else np.inf * sizes[row]
-        books.place(book, owners[row], sizes[row], limit, np.inf, row)
+        books.place(book, owners[row], int(sizes[row] < 0), abs(sizes[row]), limit, np.inf, row)
     return len(sizes)
 
 

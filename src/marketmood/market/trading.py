@@ -49,6 +49,7 @@ def run_exchange(
     groups = np.zeros(len(agents), exchange.GROUP)
     groups["end"] = np.cumsum(market.group_sizes)
     groups["first"] = groups["end"] - market.group_sizes
+    groups["rank_step"] = 1 / np.array(market.group_sizes)
     groups["act"] = [act_address(type(agent)) for agent in agents]
     groups["options"], groups["herds"] = [packed.ctypes.data for packed in options], followers
     groups["notes"] = [NOTES * group.follows("notes") for group in market.groups]
