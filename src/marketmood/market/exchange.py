@@ -166,9 +166,9 @@ def _take_turn(
         elif rules.continuous:
             # Bids round down to a tick and offers up. The slack keeps a limit that is on a tick there.
             limit = sign * np.floor(sign * limit * rules.ticks_per_unit + 1e-7) / rules.ticks_per_unit
-        # A branch that is seldom taken keeps the division from delaying every order.
+        # The store keeps this a branch, so that the division does not delay every order.
         if max(wanted, 0.0) * limit > free and limit < np.inf:
-            wanted = free / limit
+            me._sizes[order] = wanted = free / limit
         size = int(max(min(wanted, rules.outstanding), account.offered - account.shares))
         if not size or not (limit > 0 or at_market):
             continue
