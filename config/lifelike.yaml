@@ -29,3 +29,31 @@ experiments:
   sparse:
     market: {agents: 50}
     methods: *methods
+
+  # On the order book, where agents react to prices. docs/realism.md says what these found.
+  book: # section 3's agents
+    market: {mechanism: book}
+    methods: &with_flow [switching, {flow: {use: switching, signals: [volume, flow]}}, oracle]
+    stylised_facts: sp500
+
+  lifelike_book:
+    preset: lifelike_book
+    replicates: 20
+    methods: *with_flow
+    stylised_facts: sp500
+
+  # One kind of agent takes the place of more and more of section 3's.
+  makers: &crowded
+    replicates: 20
+    market: {mechanism: book, groups: [{kind: sentiment}, {kind: maker, share: 0.1}]}
+    grid: {market.groups.1.share: [0.1, 0.3, 0.6]}
+    methods: *with_flow
+    stylised_facts: sp500
+
+  fundamentalists:
+    <<: *crowded
+    market: {mechanism: book, groups: [{kind: sentiment}, {kind: fundamentalist, share: 0.1}]}
+
+  chartists:
+    <<: *crowded
+    market: {mechanism: book, groups: [{kind: sentiment}, {kind: chartist, share: 0.1}]}

@@ -71,6 +71,10 @@ def pretraining_minutes(job):
     return 10 + training.updates * (training.batch + 4000) * (1 + (training.hidden / 64) ** 2) / 1e7
 
 
+def unscored_points(job):
+    return {name: one.points for name, one in job.simulated.items() if name not in job.scored}
+
+
 def with_facts(job):
     return job.experiments(Experiment, "stylised_facts")
 

@@ -126,6 +126,7 @@ rule publish:
         record=made_by("record"),
         summaries=made_by("aggregate", each="scored"),
         scores=made_by("score_forecasts", each=lambda job: job.series_with("models")),
+        unscored=made_by("simulate", each=unscored_points),
         exports=made_by("export", each=exported_before),
         outdated=outdated("publish"),
     output:
@@ -137,5 +138,6 @@ rule publish:
         ENVIRONMENT
     params:
         code=code("marketmood.study.record:publish"),
+        wanted=setting(lambda job: {name: one.replicates for name, one in job.simulated.items()}),
     shell:
         RUN

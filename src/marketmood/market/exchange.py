@@ -33,7 +33,9 @@ RULES = np.dtype(
         ("outstanding", "f8"),
     ]
 )
-GROUP = np.dtype([(name, "i8") for name in ("first", "end", "act", "options", "herds", "notes")] + [("rank_step", "f8")])
+GROUP = np.dtype(
+    [(name, "i8") for name in ("first", "end", "act", "options", "herds", "notes")] + [("rank_step", "f8")]
+)
 # `turns` is -1 between steps. `group` is that of the agent who is acting, and `sealed` counts auction orders.
 CLOCK = np.dtype([(name, "i8") for name in ("turn", "turns", "group", "sealed", "orders")])
 BAR = np.dtype(
@@ -174,7 +176,9 @@ def _take_turn(
             continue
         clock.orders += 1
         if rules.continuous:
-            books.place(book, owner, int(sign < 0), abs(size), limit, free if limit == np.inf else np.inf, market.step)
+            books.place(
+                book, owner, int(sign < 0), abs(size), limit, free if limit == np.inf else np.inf, market.step
+            )
             market.price = book.state[0].last
         else:
             books.claim(account, size, limit, 1)

@@ -42,7 +42,13 @@ def record(config: dict[str, Any], out: Path, **_results: Any) -> Contents:
     return own | {"manifest.json": replace(manifest, files=dict(sorted(files.items()))).text()}
 
 
-def publish(summaries: dict[str, Path], scores: dict[str, dict[str, Path]], **_results: Any) -> Contents:
+def publish(
+    summaries: dict[str, Path],
+    scores: dict[str, dict[str, Path]],
+    unscored: dict[str, list[list[Path]]],
+    wanted: dict[str, int],
+    **_results: Any,
+) -> Contents:
     """Gives a warning for each method with failures. The runner removes the files of earlier configs."""
     warnings, errors = [], []
     for experiment, archives in (summaries | scores).items():
@@ -58,6 +64,13 @@ def publish(summaries: dict[str, Path], scores: dict[str, dict[str, Path]], **_r
                 warnings.append(
                     f"{experiment}: {name}" + f" failed on {failed:,} fits" * bool(failed) + f": {why}"
                 )
+    # Elsewhere a failed market counts as a failed fit.
+    for experiment, points in unscored.items():
+        stored = (one for path in leaves(points) for one in read_member(path, "failures.json").items())
+        if whys := [why for replicate, why in stored if int(replicate) < wanted[experiment]]:
+            markets = wanted[experiment] * len(points)
+            summary = f"{experiment}: {len(whys):,} of {markets:,} markets failed: {whys[0]}"
+            (errors if len(whys) == markets else warnings).append(summary)
     return {"warnings.json": warnings, "errors.json": errors}
 
 
