@@ -3,6 +3,8 @@
 Every feature is bounded, and no single price moves a running summary far, so a bad tick is soon forgotten.
 """
 
+from typing import Any
+
 import numpy as np
 
 from marketmood.core.arrays import Floats
@@ -67,7 +69,7 @@ def _fill(log_prices: Floats, summary: np.ndarray, features: Singles) -> None:
 
 
 @kernel()
-def _read_return(move: float, so_far: np.ndarray, row: Singles) -> None:
+def _read_return(move: float, so_far: Any, row: Singles) -> None:
     if abs(move) < 1e-9:  # Nothing traded, which says nothing about the scale.
         row[25] = 1
         return
@@ -89,7 +91,7 @@ def _read_return(move: float, so_far: np.ndarray, row: Singles) -> None:
 
 
 @kernel()
-def _read_level(price: float, so_far: np.ndarray, row: Singles) -> None:
+def _read_level(price: float, so_far: Any, row: Singles) -> None:
     median = max(min(price, so_far.last), min(max(price, so_far.last), so_far.before_last))
     so_far.before_last, so_far.last = so_far.last, price
     so_far.seen += 1
@@ -108,7 +110,7 @@ def _read_level(price: float, so_far: np.ndarray, row: Singles) -> None:
 
 
 @kernel()
-def _describe(so_far: np.ndarray, row: Singles) -> None:
+def _describe(so_far: Any, row: Singles) -> None:
     noise, level = so_far.noise, so_far.last - so_far.origin
     row[10] = 3 * _soft(np.log(noise[0] / noise[1]), 2)
     row[11] = 2 * _soft(np.log(noise[1] / noise[2]), 3)

@@ -1,5 +1,6 @@
 """Simulating the markets that the network trains on, a shard at a time."""
 
+import warnings
 from collections.abc import Mapping
 from random import Random
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from pydantic import Json
 from marketmood.core.archive import Contents
 from marketmood.core.limits import MIN_PRICES
 from marketmood.core.seeds import stream
-from marketmood.market.run import MarketFailure
+from marketmood.market.failures import MarketFailure
 from marketmood.market.simulation import simulate_replicate
 from marketmood.market.truth import StateSpace
 from marketmood.regimes.neural.pretrained.prior import draw_scenario
@@ -30,7 +31,9 @@ def simulate_markets(prior: Json[dict[str, Any]], seed: int, replicates: range) 
     for replicate in replicates:
         scenario = draw_scenario(prior, Random(f"{own_seed} {replicate}"))
         try:
-            run = simulate_replicate(StateSpace.of(scenario), own_seed, replicate)
+            # A wide prior holds thin markets that stop trading, and the network should know them too.
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+                run = simulate_replicate(StateSpace.of(scenario), own_seed, replicate)
         except MarketFailure:
             continue
         if len(run.prices) >= MIN_PRICES and np.ptp(run.prices) > 0:
