@@ -145,6 +145,12 @@ def test_each_kind_of_agent_has_its_known_effect(mechanism):
     assert np.mean(inventory / (inventory + makers.cash[800:])) == pytest.approx(0.5, abs=0.2)
 
 
+@pytest.mark.parametrize("cash", [1000, 1e14])
+def test_the_book_finds_an_equilibrium_far_from_its_start(cash):
+    run = mm.simulate(BOOK | {"cash": cash, "shares": 10**6, "steps": 3000, "volatility": 0.1}, 0)
+    assert np.log(run.prices / run.equilibrium)[-500:].mean() == pytest.approx(0, abs=0.1)
+
+
 def test_only_agents_who_read_the_sentiment_add_states():
     groups = [{"sentiment": {"levels": [1, -1]}}, {"share": 0.2, "kind": "maker"}]
     assert mm.simulate({"steps": 30, "groups": groups}).levels == pytest.approx([1, -1])
@@ -166,6 +172,7 @@ def test_memory_does_not_grow_with_the_orders():
     ("market", "sentiment", "message"),
     [
         (BOOK, 20, "froze: nobody traded in any"),
+        (BOOK | {"tick": 1, "volatility": 0.3}, -6, "collapsed to one tick"),
         (BOOK | {"groups": [{"kind": "maker"}]}, 0, "froze"),
         (BOOK | {"volatility": {"values": [0.02, 0], "at": [0.2]}, "tick": 1e-3, "shares": 1}, -20, "froze"),
         (

@@ -18,9 +18,9 @@ from marketmood.core.paths import UsersFile
 from marketmood.core.settings import KeyProblem, Settings
 from marketmood.core.text import read_text
 from marketmood.market.agents.views import MAX_LOOKBACK
+from marketmood.market.herding_options import HerdRule
 from marketmood.market.holders.options import HolderNetworkOptions
 
-MAX_HERDING_AGENTS = 10_000
 MAX_FLOCK = 100_000
 MAX_FLOCK_PAIRS = 10**12
 MAX_PATH_BYTES = 2**28
@@ -75,13 +75,6 @@ class Mood(Banded):
     @property
     def values(self) -> tuple[float, ...]:
         return tuple(self.strength * (low + high) / 2 for low, high in pairwise((-1, *self.cuts, 1)))
-
-
-class HerdRule(Settings):
-    agents: int = Field(40, ge=2, le=MAX_HERDING_AGENTS)  # N
-    degree: float = Field(7.0, gt=0, le=MAX_HERDING_AGENTS)  # D
-    alpha: float = Field(0.01, ge=0, le=1)
-    influence: float = Field(0.02, ge=0, le=1e6)  # lambda
 
 
 class Herding(HerdRule, Mood):

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Mapping
 from itertools import accumulate, pairwise
-from math import prod
+from math import floor, log10, prod
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_serializer, model_validator
@@ -34,7 +34,6 @@ QUANTITIES = get_args(Quantity)
 MAX_TOTAL_SHARES = 10**11
 # Cash may grow by e to this power over a run.
 MAX_GROWTH = 100
-TICKS_TO_START_PRICE = 10_000
 
 
 class Group(Settings):
@@ -148,13 +147,15 @@ class Market(Settings):
             raise KeyProblem("groups", f"with {self.agents} agents, one group would be empty")
         if self.growth * self.steps > MAX_GROWTH:
             raise KeyProblem("growth", f"is per step; times the steps it is past the limit of {MAX_GROWTH}")
-        if not 1e-12 <= self.tick_size / self.start_price <= 1:
+        if self.tick and not 1e-12 <= self.tick / self.start_price <= 1:
             raise KeyProblem("tick", "should be from a trillionth of the start price up to the start price")
         return self
 
     @property
     def tick_size(self) -> float:
-        return self.tick or self.start_price / TICKS_TO_START_PRICE
+        """By default a power of ten, fine enough for the start price and for where the cash will take it."""
+        lowest = max(min(self.start_price, self.cash.mean / self.shares), 1e-100)
+        return self.tick or 10.0 ** (floor(log10(lowest)) - 4)
 
     def followers(self, quantity: str) -> list[int]:
         """The size of each group whose agents read a quantity, and 0 for the others."""

@@ -82,7 +82,8 @@ def simulate_replicate(space: StateSpace, seed: int, replicate: int, tape: bool 
             drawn["sentiment"][number] = banded(process, moods)
         equilibria = cash_per_share[:, None] * np.exp(paths["sentiment"].clip(-50, 50))
         anchors = np.array([market.start_price, equilibria.min(), equilibria.max()])
-        if problem := runaway(bars["close"], anchors) or freeze(bars["volume"], participation):
+        tick = market.tick_size if market.mechanism == "book" else 0.0
+        if problem := runaway(bars["close"], anchors, tick) or freeze(bars["volume"], participation):
             raise MarketFailure(problem)
 
     columns = merged_bars(bars, every)

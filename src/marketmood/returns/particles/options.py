@@ -5,9 +5,9 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from marketmood.core.settings import KeyProblem, Settings
+from marketmood.market.herding_options import HerdRule
 
 MAX_PARTICLES = 1_000_000
-MAX_HERDING_AGENTS = 10_000
 MAX_PARTICLE_STEPS = 10**11
 
 
@@ -18,11 +18,7 @@ class ArchNoise(Settings):
     a1: float = Field(0.1, ge=0, lt=1)
 
 
-class Herd(Settings):
-    agents: int = Field(40, ge=2, le=MAX_HERDING_AGENTS)  # N
-    degree: float = Field(7.0, gt=0, le=MAX_HERDING_AGENTS)  # D
-    alpha: float = Field(0.01, ge=0, le=1)
-    influence: float = Field(0.02, ge=0, le=1e6)  # lambda
+class Herd(HerdRule):
     beta: float = Field(0.5, ge=-1e3, le=1e3)
 
 
