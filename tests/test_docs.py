@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from marketmood.calibration.experiment import CalibrationExperiment, SentimentTest, SimulatorExperiment
+from marketmood.calibration.options import CalibrationOptions
 from marketmood.market.options import Group, Market
 from marketmood.market.process_options import Gaussian, GivenChain, Piecewise, RandomChain
 from marketmood.regimes.catalog import METHODS
@@ -60,6 +62,7 @@ def test_links_lead_somewhere(page):
 
 def test_every_key_is_documented():
     kinds = [Study, Experiment, Market, Group, Gaussian, Piecewise, RandomChain, GivenChain, PriceExperiment]
+    kinds += [CalibrationExperiment, CalibrationOptions, SentimentTest, SimulatorExperiment]
     kinds += [listing.options for listing in (*METHODS.values(), *FORECASTERS.values())]
     quoted = " ".join(re.findall(r"`([^`\n]+)`", "\n".join(page.read_text() for page in PAGES)))
     assert {key for kind in kinds for key in kind.model_fields} <= set(re.findall(r"\w+", quoted))

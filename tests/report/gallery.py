@@ -5,6 +5,11 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
+from marketmood.calibration import figures as calibrated
+from marketmood.calibration.facts import FACTS
+from marketmood.calibration.models.market_keys import DEFAULT_PRIORS
+from marketmood.calibration.options import Prior
+from marketmood.calibration.priors import values_at
 from marketmood.market.figures import run_figure
 from marketmood.market.holders.figures import network_figure
 from marketmood.regimes.figures.accuracy import Histogram, comparison_figure, histogram_figure
@@ -110,7 +115,29 @@ def network():
     return network_figure(nodes, edges.assign(kept=True, weight=0.4), summary, "counts.csv")
 
 
+def posteriors():
+    priors = {name: Prior.parse(prior) for name, prior in DEFAULT_PRIORS.items()}
+    draws = pd.DataFrame({name: values_at(prior, RETURNS / 4) for name, prior in priors.items()})
+    return calibrated.posterior_figure(draws.astype({"market.groups.0.memory": int}), priors)
+
+
+def predictive_checks():
+    rows = pd.DataFrame(FACTS.values(), columns=["label", "fitted"]).assign(median=0, low=-1, high=1)
+    verdicts = np.resize(["inside", "strained", "outside"], len(rows))
+    return calibrated.checks_figure(rows.assign(observed=RETURNS.to_numpy()[: len(rows)], verdict=verdicts))
+
+
+def around_prices(**offsets):
+    return pd.DataFrame({name: PRICES + offset for name, offset in offsets.items()})
+
+
 GALLERY = {
+    "posteriors": posteriors,
+    "predictive checks": predictive_checks,
+    "predictive paths": lambda: calibrated.paths_figure(
+        around_prices(observed=0, run1=5, q25=-10, q75=10, **{"q2.5": -30, "q97.5": 30}), True
+    ),
+    "hidden path": lambda: calibrated.hidden_figure(around_prices(buyers=0, buyers_low=-9, buyers_high=9)),
     "run": lambda: run_figure(
         PRICES.to_numpy(),
         STATES,

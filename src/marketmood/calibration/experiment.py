@@ -33,8 +33,11 @@ class Calibration:
     @classmethod
     def parse(cls, name: str, given: Mapping[str, Any]) -> "Calibration":
         keys = CalibrationOptions.model_fields
-        options = CalibrationOptions.parse({key: one for key, one in given.items() if key in keys}, name)
-        choice = SIMULATORS.choose(name, {key: one for key, one in given.items() if key not in keys})
+        # Only a user's class has options of its own.
+        is_users = "file" in given or "class" in given
+        its = {key: one for key, one in given.items() if (key not in keys if is_users else key == "use")}
+        choice = SIMULATORS.choose(name, its)
+        options = CalibrationOptions.parse({key: one for key, one in given.items() if key not in its}, name)
         scenario = None
         try:
             options.uses_likelihood(choice.listing.has_likelihood)

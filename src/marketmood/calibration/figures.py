@@ -27,14 +27,16 @@ def posterior_figure(draws: pd.DataFrame, priors: Mapping[str, Prior]) -> Figure
         if draws[name].dtype.kind == "i":
             edges, shares = _whole_bins(edges, shares)
         counts = np.histogram(draws[name].clip(edges[0], edges[-1]), edges)[0]
-        axes.stairs(counts / len(draws), edges, fill=True, color=BLUE, alpha=0.75)
-        axes.stairs(shares, edges, baseline=None, color=GREY, linestyle="--")
-        if prior.family.startswith("log_") and edges[0] > 0:
+        logarithmic = prior.family.startswith("log_") and edges[0] > 0
+        widths = np.diff(np.log(edges) if logarithmic else edges)
+        axes.stairs(counts / len(draws) / widths, edges, fill=True, color=BLUE, alpha=0.75)
+        axes.stairs(shares / widths, edges, baseline=None, color=GREY, linestyle="--")
+        if logarithmic:
             axes.set_xscale("log")
             plain_ticks(axes.xaxis)
             axes.set_xticks([float(f"{tick:.1g}") for tick in np.geomspace(edges[0], edges[-1], 9)[1::3]])
         else:
-            axes.locator_params(axis="x", nbins=3)
+            axes.locator_params(axis="x", nbins=3, prune="both")
         axes.set(title=name.removeprefix("market."), yticks=[])
         axes.spines["left"].set_visible(False)
     handles = [

@@ -16,7 +16,24 @@ from marketmood.regimes.neural.training import train
 
 _BATCH = 256
 _EPOCHS, _MOST_UPDATES = 70, 20_000
-_WIDTH, _CONTEXT, _LEARNED = 192, 48, 32
+_WIDTH, _CONTEXT = 192, 48
+_READER_WIDTH, _HEADS = 32, 24
+
+
+class WindowReader(nn.Module):
+    """Learned summaries. Each head attends to one kind of window, and gives their mean and their count."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.attention = nn.Sequential(
+            nn.Linear(WINDOW, _READER_WIDTH), nn.Tanh(), nn.Linear(_READER_WIDTH, _HEADS)
+        )
+
+    def forward(self, windows: Tensor) -> Tensor:
+        # The gain lets heads grow sharp enough for rare windows within a short training.
+        weights = torch.exp(4 * self.attention(2 * windows).clamp(-10, 5)).transpose(-1, -2)
+        totals = weights.sum(dim=-1, keepdim=True) + 1
+        return torch.cat([2 * (weights @ windows) / totals, 0.3 * totals.log()], dim=-1).flatten(-2)
 
 
 class PosteriorFlow(LightningModule):
@@ -24,10 +41,9 @@ class PosteriorFlow(LightningModule):
         """The last `windows` times WINDOW features are windows, which one small network reads and pools."""
         super().__init__()
         self.summaries = features - windows * WINDOW
-        layers = nn.Linear(WINDOW, _LEARNED), nn.SiLU(), nn.Linear(_LEARNED, _LEARNED), nn.SiLU()
-        self.reader = nn.Sequential(*layers) if windows else None
+        self.reader = WindowReader() if windows else None
         self.embedding = nn.Sequential(
-            nn.Linear(self.summaries + 2 * _LEARNED * bool(windows), _WIDTH),
+            nn.Linear(self.summaries + (WINDOW + 1) * _HEADS * bool(windows), _WIDTH),
             nn.SiLU(),
             nn.Dropout(0.1),
             nn.Linear(_WIDTH, _WIDTH),
@@ -60,8 +76,7 @@ class PosteriorFlow(LightningModule):
     def _given(self, features: Tensor) -> tuple[Tensor, Tensor, Any]:
         if self.reader:
             read = self.reader(features[..., self.summaries :].unflatten(-1, (-1, WINDOW)))
-            pooled = 4 * read.mean(dim=-2), read.max(dim=-2).values
-            features = torch.cat([features[..., : self.summaries], *pooled], dim=-1)
+            features = torch.cat([features[..., : self.summaries], read], dim=-1)
         centre, log_scale, context = self.embedding(features).split([self.free, self.free, _CONTEXT], dim=-1)
         return centre, log_scale.clamp(-9, 2), self.splines(context)
 
@@ -87,7 +102,8 @@ def trained_flow(
 
     def every_batch() -> Iterator[tuple[Tensor, Tensor]]:
         for epoch in range(epochs):
-            flow.train()
+            # Dropout's noise would leave the posterior too wide, so the last epochs go without it.
+            flow.train(epoch < 0.85 * epochs)
             for rows in np.array_split(rng.permutation(count), batches):
                 yield fitted[0][rows], fitted[1][rows]
             keep_if_best()

@@ -1,7 +1,7 @@
-"""Choosing one point of the posterior whose runs match the series' nine moments, by the cross-entropy method.
+"""Finding a point near the posterior whose runs match the series' nine moments, by the cross-entropy method.
 
 An estimator's posterior is wide, and runs from its mode can miss moments that runs from nearby match. Each
-round simulates a cloud of points, starting with the posterior itself, and keeps those whose worst moment was
+round simulates a cloud of points, starting with the posterior itself, and keeps those whose moments were
 nearest. This is the method of simulated moments, as Franke and Westerhoff use it for their own model.
 """
 
@@ -30,7 +30,7 @@ def matched_point(
     rng, cloud = stream(seed, "matching"), scores
 
     def misses(points: Floats, stage: int) -> Floats:
-        """Each run's worst moment, in half-widths of its interval."""
+        """Each run's sum of squared gaps, in half-widths of the intervals."""
         found = replicas(
             problem,
             points,
@@ -41,7 +41,7 @@ def matched_point(
         gaps = np.abs(fact_rows(found, len(intervals)) - intervals.mean(axis=1)) / (
             np.ptp(intervals, axis=1) / 2
         )
-        return np.nan_to_num(gaps, nan=np.inf).max(axis=1)
+        return np.nan_to_num((gaps * gaps).sum(axis=1), nan=np.inf)
 
     for stage in range(_ROUNDS):
         kept = cloud[np.argsort(misses(cloud, stage))[: int(_KEPT_SHARE * len(cloud))]]

@@ -93,7 +93,8 @@ def _parameter_blocks(posterior: Posterior) -> list[Block]:
 def _hidden_blocks(posterior: Posterior) -> list[Block]:
     if posterior.hidden.empty:
         return []
-    caption = "In hindsight, from the whole series. The band includes the uncertainty of the parameters."
+    caption = "In hindsight, from the whole series. The band includes the uncertainty of the parameters. "
+    caption += "This is what the model needs to make the series, and no evidence that such a state exists."
     return [
         Heading("Hidden state"),
         Picture(render(figures.hidden_figure(_dated(posterior.hidden))), caption),
@@ -192,7 +193,9 @@ def _sampler_blocks(posterior: Posterior) -> list[Block]:
 def _market_blocks(posterior: Posterior) -> list[Block]:
     matched = posterior.sampler["route"] == "simulation" and posterior.coverage
     point = (
-        "a point of the posterior whose runs best match the nine moments" if matched else "the likeliest draw"
+        "a point found by matching the nine moments, starting from the posterior"
+        if matched
+        else "the likeliest draw"
     )
     rows = [
         (

@@ -82,7 +82,7 @@ class Posterior:
                 self.failed_share > 0.5
             )
             cautions.append(
-                f"This series lies outside what {self.model} can produce under these priors. "
+                f"This series lies outside what the model '{self.model}' can produce under these priors. "
                 f"{' '.join(reasons)} No posterior is offered: the draws only show the model's nearest "
                 "imitation, and estimate nothing."
             )
@@ -98,7 +98,7 @@ class Posterior:
         found = self.cautions()
         if self.outside:
             return found
-        found.append(f"No check puts this series outside what {self.model} can produce.")
+        found.append(f"No check puts this series outside what the model '{self.model}' can produce.")
         found += ["The sampler converged."] * self.converged
         if strained := self.checks.loc[self.checks["verdict"] == "strained", "label"].tolist():
             found.append(f"The model rarely matches these facts: {'; '.join(strained)}.")

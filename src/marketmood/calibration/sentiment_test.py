@@ -9,6 +9,9 @@ The noise and s come from an EGARCH model with skewed t noise, fitted to the tra
 clustering and leverage count for volatility and not for sentiment. psi is a chain over -1, 0 and 1 times a
 strength, or else 0. Forecasts average over a grid of pull, strength and stay, weighted by the likelihood so
 far. Sentiment has to beat both the market without it and plain EGARCH, which is the market with no pull.
+
+The test asks for a held-out Bayes factor of 20. If a rival is the true law, then by Markov's inequality that
+happens at most one time in 20. Neither rival is exactly true, so false alarms are also counted by simulation.
 """
 
 from collections.abc import Mapping
@@ -34,10 +37,10 @@ _LEAST_RETURNS = 100
 
 
 class Verdict(NamedTuple):
-    gain: float  # in held-out log density per step, over the closer of the two rivals
+    gain: float  # in held-out log density per step, over the better of the two rivals
     low: float  # of its 95% interval
     high: float
-    p_value: float  # one-sided, and the larger of those against the two rivals
+    p_value: float  # 1 over the held-out Bayes factor against that rival, and at most 1
 
     @property
     def found(self) -> bool:
@@ -75,10 +78,9 @@ def held_out_densities(
 
 
 def verdict(densities: Mapping[str, Floats]) -> Verdict:
-    tests = [paired_test(densities[WITH] - densities[rival]) for rival in (WITHOUT, VOLATILITY)]
-    one_sided = [test.p_value / 2 if test.gain > 0 else 1 - test.p_value / 2 for test in tests]
-    closer = min(tests, key=lambda test: test.gain)
-    return Verdict(closer.gain, closer.low, closer.high, float(np.max(one_sided)))
+    rival = max((densities[WITHOUT], densities[VOLATILITY]), key=np.sum)
+    test = paired_test(densities[WITH] - rival)
+    return Verdict(test.gain, test.low, test.high, float(np.exp(-max(test.gain * len(rival), 0))))
 
 
 def _fitted(model: Forecaster, returns: Floats, seed: int) -> Filter:

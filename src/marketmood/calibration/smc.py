@@ -28,7 +28,7 @@ class Particles:
     scores: Floats  # (N, free), equally weighted
     log_likelihoods: Floats
     log_evidence: float
-    memory: float  # the largest correlation of a parameter with its value before the last moves
+    memory: float  # the largest rank correlation of a parameter with its value before the last moves
     evaluations: int
 
 
@@ -59,11 +59,11 @@ def sample(
         scores, heights, second = scores[chosen], heights[chosen], chosen >= len(halves[0])
         movers = (mixtures[1], np.flatnonzero(~second)), (mixtures[0], np.flatnonzero(second))
 
-        start, (enough, most) = np.column_stack([scores, heights]), _LAST_MOVES if last else _MOVES
+        start, (enough, most) = _ranks(scores, heights), _LAST_MOVES if last else _MOVES
         for _ in range(most):
             gains = 0.5 * gains + _move(log_likelihood, power, scores, heights, movers, gains, rng)
             evaluations += count
-            if (memory := _memory(start, np.column_stack([scores, heights]))) < enough + count**-0.5:
+            if (memory := _memory(start, _ranks(scores, heights))) < enough + count**-0.5:
                 break
         progress(1.0 if last else 0.9 * float(1 - np.log(power) / np.log(first_power)))
         if last:
@@ -119,6 +119,12 @@ def _resampled(weights: Floats, rng: np.random.Generator) -> np.ndarray:
 
 
 def _memory(before: Floats, after: Floats) -> float:
-    before, after = before - before.mean(axis=0), after - after.mean(axis=0)
+    """The largest correlation of centred ranks, which a few particles far out in a tail cannot sway."""
     spread = np.sqrt((before**2).sum(axis=0) * (after**2).sum(axis=0))
     return float(((before * after).sum(axis=0) / np.maximum(spread, 1e-300)).max())
+
+
+def _ranks(scores: Floats, heights: Floats) -> Floats:
+    """Of each parameter and of the likelihood, less their mean. Ties share a rank."""
+    ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in (*scores.T, heights)])
+    return ranks - ranks.mean(axis=0)

@@ -7,6 +7,7 @@ import numpy as np
 from marketmood.calibration.options import Parameters
 from marketmood.calibration.simulator import Simulator, Values, check_ranges, rows_of
 from marketmood.core.arrays import Floats, percent_returns
+from marketmood.core.errors import InputError
 from marketmood.core.numerics.lanes import LANES
 from marketmood.returns.herding.filter import HerdingFilter
 from marketmood.returns.herding.options import MAX_EXACT_AGENTS
@@ -32,6 +33,8 @@ class HerdingBase(Simulator):
 
     def check(self, values: Values) -> None:
         check_ranges(values, RANGES)
+        if values["agents"] % 1:
+            raise InputError(f"agents: should be a whole number, not {values['agents']}")
 
     def whole_numbers(self, parameters: Parameters) -> set[str]:
         return {"agents"} & parameters.priors.keys()

@@ -20,12 +20,12 @@ DEFAULT_FIXED: dict[str, Any] = {
 }
 DEFAULT_PRIORS: dict[str, Any] = {
     "sentiment.strength": [0, 0.8],
-    "sentiment.stay": {"logit_uniform": [0.98, 0.9995]},
+    "sentiment.stay": {"logit_uniform": [0.98, 0.9998]},
     "market.growth": [0, 0.0008],
     "market.volatility.strength": {"log_uniform": [0.004, 0.05]},
     "market.volatility.levels.1": {"log_uniform": [1.1, 4]},
-    "market.volatility.matrix.0.1": {"log_uniform": [0.0007, 0.02]},
-    "market.volatility.matrix.1.0": {"log_uniform": [0.001, 0.03]},
+    "market.volatility.matrix.0.1": {"log_uniform": [0.0003, 0.02]},
+    "market.volatility.matrix.1.0": {"log_uniform": [0.0005, 0.03]},
     "market.volatility.shape": {"log_uniform": [1, 50]},
     "market.groups.0.fear": [0, 8],
     "market.groups.0.memory": {"log_uniform": [2, 40]},
@@ -106,7 +106,7 @@ def _config(values: Mapping[str, Any]) -> dict[str, Any]:
         row = _at(config, key.split("."))
         taken = sum(row[column] for column in named)
         scale = (1 - taken) / ((sum(row) - taken) or 1)
-        row[:] = [entry if column in named else entry * scale for column, entry in enumerate(row)]
+        row[:] = [entry if column in named else round(entry * scale, 12) for column, entry in enumerate(row)]
     return config
 
 
