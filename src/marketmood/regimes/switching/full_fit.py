@@ -50,14 +50,14 @@ def fit_full(samples: Sequence[Sample], options: SwitchingOptions, plain: Soluti
     if options.form == "sentiment":
         first = modes.sentiment_peak(searcher, structure, series, options, plain)
         if not options.covariates:
-            searcher, first = modes.with_substeps(searcher, first)
+            searcher, first = modes.with_lags(searcher, first)
     else:
         first = modes.volatility_peak(searcher, structure, series, options)
     rows = subdivided(thinned(rows, _FINAL_ROWS), first.structure.substeps, len(options.signals))
     found = average(searcher, modes.with_rivals(searcher, first, options), rows, options)
     best = found.best
     parameters = full_parameters(found, scaling, columns) | {"own_reference": own}
-    verdict = symptoms.verdict(options.form, found.gain, searcher.errors(best))
+    verdict = symptoms.verdict(options.form, found.gain, searcher.errors(best), parameters["momentum"])
     return Fit(parameters, best.mode.converged, best.mode.iterations, verdict)
 
 
@@ -95,7 +95,7 @@ def joined_series(samples: Sequence[Sample], scalings: Sequence[Scaling]) -> Ser
 
 def _structure(rows: Floats, states: int, options: SwitchingOptions) -> Structure:
     level, sentiment = rows[rows[:, at.ERROR_VARIANCE] == 0, at.LEVEL], options.form == "sentiment"
-    exit_sd = min(1.4 / np.sqrt(options.shrinkage), 3) if sentiment else 0.8
+    exit_sd = min(1 / np.sqrt(options.shrinkage), 3) if sentiment else 0.8
     chains = (states, 1) if sentiment else (1, states)
     steps = len(rows) // np.count_nonzero(rows[:, at.KIND] == at.FIRST)
     return Structure(options.form, *chains, level.mean(), level.std() + 1, steps, exit_sd)

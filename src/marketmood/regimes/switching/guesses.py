@@ -91,7 +91,7 @@ def spanning_values(structure: Structure, scale: float) -> list[Values]:
     spread = np.hypot(structure.level_mean, structure.level_sd) * even_steps(structure.states)
     return [
         sentiment_values(structure, reversion * stretch * spread, reversion, scale)
-        for stretch, reversion in product((1.5, 2.2, 3, 4), (0.007, 0.012, 0.02, 0.03))
+        for stretch, reversion in product((1.2, 1.8, 2.6, 3.8), (0.007, 0.012, 0.02, 0.03))
     ]
 
 

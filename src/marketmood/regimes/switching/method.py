@@ -27,7 +27,7 @@ from marketmood.regimes.switching.search import SAMPLE_ROWS, finalists, labellin
 from marketmood.regimes.switching.series import Scaling, Series, training_series
 from marketmood.regimes.switching.steps import Solution
 
-_MILD_CLUSTERING = 0.18
+_MILD_CLUSTERING = 0.11
 
 
 class Switching(SwitchingOptions, SwitchingInference):
@@ -73,7 +73,7 @@ class Switching(SwitchingOptions, SwitchingInference):
             gain < CLEAR_GAIN
             or (clustering and symptoms.clustering(errors, least=0.02))
             or symptoms.overshoots(errors)
-            or symptoms.coarse(errors, ranked[0].reversion)
+            or symptoms.lags(errors, ranked[0].reversion)
         ):
             return full_fit.fit_full([sample], self, ranked[0])
         solutions, weights = labellings(series, ranked, gain, self)

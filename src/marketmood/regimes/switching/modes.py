@@ -95,20 +95,39 @@ def volatility_peak(
     )
 
 
-def with_substeps(climber: Climber, peak: Peak) -> tuple[Climber, Peak]:
-    """Several steps from one price to the next, if the evidence is for it. A switch may then fall between."""
-    structure, errors = peak.structure, climber.errors(peak)
-    if not symptoms.coarse(errors, peak.pulls[1]) or peak.values.get("gap", 0) <= 0:
+def with_lags(climber: Climber, peak: Peak) -> tuple[Climber, Peak]:
+    """Where a switch takes more than a step to show: momentum, or several steps from one price to the next."""
+    structure, values = peak.structure, peak.values
+    # Under a faint sentiment, momentum would explain the states away.
+    if values.get("gap", 0) <= 0:
         return climber, peak
+    each = replace(structure, momentum=True)
+    nearby = [
+        values | {"momentum": share, "gap": values["gap"] + np.log1p(-share)}
+        for share in np.geomspace(0.03, 0.6, 8)
+    ]
+    promising = climber.best_of(each, nearby)[1] > peak.mode.height + 1
+    if not promising and not symptoms.lags(climber.errors(peak), peak.pulls[1]):
+        return climber, peak
+    carried_on = climber.climb(each, nearby, _LONG_CLIMB, [peak])
+    if carried_on.evidence > peak.evidence + PART_COST:
+        # Without momentum, the states were bent to follow its swings, so the levels start afresh too.
+        kept = {name: one for name, one in carried_on.values.items() if name != "sentiment_exit"}
+        spans = guesses.spanning_values(each, carried_on.pulls[2])
+        starts = [kept | span | {"momentum": share} for share in (0.3, 0.6, 0.9) for span in spans]
+        carried_on = best_peak([carried_on, climber.climb(each, starts, _LONG_CLIMB, [carried_on])])
     finer = Climber(subdivided(climber.rows, _SUBSTEPS, structure.signals))
-    start = guesses.finer_values(peak.values, _SUBSTEPS)
-    found = finer.with_best_tails(finer.climb(replace(structure, substeps=_SUBSTEPS), [start]))
+    start = guesses.finer_values(values, _SUBSTEPS)
+    found = best_peak(
+        [carried_on, finer.climb(replace(structure, substeps=_SUBSTEPS), [start], rivals=[carried_on])]
+    )
     if found.evidence < peak.evidence + PART_COST:
         return climber, peak
+    climber = climber if found is carried_on else finer
     if structure.volatilities > 1:
-        # The volatility chain may only have stood in for the switches between prices.
-        found = best_peak([found, finer.climb(replace(found.structure, volatilities=1), [found.values])])
-    return finer, found
+        # The volatility chain may only have stood in for the lag.
+        found = best_peak([found, climber.climb(replace(found.structure, volatilities=1), [found.values])])
+    return climber, climber.with_best_tails(found)
 
 
 def one_state_peak(climber: Climber, peak: Peak) -> Peak:
@@ -125,7 +144,7 @@ def one_state_peak(climber: Climber, peak: Peak) -> Peak:
         for wider in np.log(np.hypot(scale, drift.std() * np.array([0.0, 0.5, 1, 2])))
         for slower in (0.5, 1.5)
     ]
-    loose = climb(replace(structure, sentiments=1, levels="even"), starts)
+    loose = climb(replace(structure, sentiments=1, levels="even", momentum=False), starts)
     if loose.evidence < peak.evidence - CLEAR_GAIN / 2:
         return loose
     return best_peak(

@@ -98,7 +98,7 @@ def _needs_more(series: Series, best: Solution, sample: Sample) -> bool:
         gaps
         or symptoms.overshoots(residuals / best.scale.mean())
         or symptoms.clustering(residuals)
-        or symptoms.coarse(residuals, best.reversion)
+        or symptoms.lags(residuals, best.reversion)
     )
 
 

@@ -21,7 +21,7 @@ from marketmood.regimes.switching.forms import even_steps
 Values = dict[str, Any]  # by name, on the prior's scale; a name that is left out takes its prior mean
 Levels = Literal["centred", "even", "free"]
 # Standard deviations from the mean at which these priors turn heavy-tailed.
-_TAILS = {"reversion": 1.5, "gap": 1.5, "sentiment_exit": 1.5} | dict.fromkeys(
+_TAILS = {"reversion": 1.5, "gap": 1.5, "sentiment_exit": 1.5, "own_exit": 1.5} | dict.fromkeys(
     ("signal_trend", "signal_on_level", "signal_own_mean", "signal_own_slope", "signal_own_scale"), 0.8
 )
 _OFFSET = 0.3  # how far the middle level may lie from the mean price, in gaps for each state
@@ -41,6 +41,7 @@ class Structure:
     exit_sd: float  # of each reported state's log exit rate about the common one
     levels: Levels = "even"
     price_error: bool = False
+    momentum: bool = False
     per_state_noise: bool = False
     full_matrix: bool = False  # otherwise the reported states share one exit rate, and exits go evenly
     signals: int = 0
@@ -68,6 +69,7 @@ class Structure:
         priors = {
             "scale": (1, -0.3, 1.5),
             "price_error": (self.price_error, -1.0, 1.0),
+            "momentum": (self.momentum, 0.2, 0.4),  # the share of the recent trend that carries on
             "reversion": (self.reverts, log(0.0105), 0.5),
             "offset": (1, 0.0, 1.0),
             "gap": (moods > 1, log(0.5), 0.75),  # between neighbouring drifts, over the scale
@@ -84,7 +86,7 @@ class Structure:
             "volatility_drift": (sizes * (self.form != "sentiment" and moods == 1), 0.0, 0.1),
             "pull_power": (self.reverts and sizes > 1, *power),  # the pull goes as the noise to this power
             "own_exit": (states * matrix, 0.0, self.exit_sd),
-            "destination": (moves * (matrix and states > 2), 0.0, 0.8),
+            "destination": (moves * (matrix and states > 2), 0.0, 1.15),
             "effect": (self.covariates * moves, 0.0, 2.0),
             "signal_mean": (signals, 0.0, 1.0),
             "signal_trend": (signals * (moods > 1), 0.0, 0.06),  # from the most bearish to the most bullish
@@ -178,6 +180,7 @@ class Structure:
             np.exp(values.get("price_error", -np.inf)),
         )
         table[at.DRIFT] = drift[:, None] * pull + values.get("volatility_drift", 0.0)
+        table[at.MOMENTUM] = values.get("momentum", 0.0)
         table[at.REVERSION] = np.minimum(reversion * pull, 1)
         table[at.SCALE] = np.maximum(scale * np.exp(values.get("own_scale", 0.0)), 1e-3)[:, None] * noise
 

@@ -3,7 +3,8 @@
 The hidden state is a pair: the reported chain, and a second, independent chain that is summed out. In pair s,
 the true log price x and the observed one y follow
 
-    x[t] - x[t-1] = drift[s] - reversion[s] * x[t-1] + scale[s] * noise          y[t] = x[t] + error
+    x[t] - x[t-1] = drift[s] - reversion[s] * x[t-1] + momentum * trend[t-1] + scale[s] * noise
+    y[t] = x[t] + error
 
 If y is exact, this is a hidden Markov model and the recursions are exact. Otherwise each pair carries a mean
 and a variance of x - y, which are merged by their moments at each switch (the interacting multiple model
@@ -22,12 +23,12 @@ from marketmood.core.numerics.lanes import constant, load, split_exponent, sqrt,
 from marketmood.core.student import log_peak
 from marketmood.regimes.markov import FLOOR
 
-# Columns of `rows`. PULL, NOISE and LEAST_TOP_SCALE apply to the move into the row; LABEL is -1 if unknown.
-# The covariates of the move follow, and then each signal with its previous value and its recent mean.
-LEVEL, ERROR_VARIANCE, KIND, PULL, NOISE, LEAST_TOP_SCALE, LABEL, COLUMNS = range(8)
+# Columns of `rows`. PULL, NOISE, LEAST_TOP_SCALE and TREND apply to the move into the row, and LABEL is -1 if
+# unknown. The covariates of the move follow, and then each signal with its previous value and its recent mean.
+LEVEL, ERROR_VARIANCE, KIND, PULL, NOISE, LEAST_TOP_SCALE, TREND, LABEL, COLUMNS = range(9)
 COUNTED, UNCOUNTED, FIRST = range(3)  # kinds of row; only a counted price adds to the likelihood
 # Rows of `table`, which has a column for each pair. Eight rows for each signal follow.
-START, DRIFT, REVERSION, SCALE, PRICE_ERROR, SIGNALS = range(6)
+START, DRIFT, REVERSION, SCALE, PRICE_ERROR, MOMENTUM, SIGNALS = range(7)
 MEAN, ON_LEVEL, ON_INNOVATION, ON_PREVIOUS, ON_RECENT, PRECISION, UNPRICED_PRECISION, HEAVY_SHARE = range(8)
 PER_SIGNAL = 8
 UNKNOWN = 1e8  # the error variance of a missing price
@@ -76,10 +77,11 @@ def forward(
             _step_chains(rows, t, transition, second, effects, matrix, False, carried, work)
         error = load(table, PRICE_ERROR, 0) * load(table, PRICE_ERROR, 0) + rows[t, ERROR_VARIANCE]
         evidence = forecast = surprise = zero
+        unexplained = move - load(table, MOMENTUM, 0) * rows[t, TREND]
         for k in range(states):
             for s in range(k * others, (k + 1) * others):
                 prior, reversion = load(carried, 0, s), load(table, REVERSION, s) * rows[t, PULL]
-                innovation = move - load(table, DRIFT, s) * rows[t, PULL] + reversion * before
+                innovation = unexplained - load(table, DRIFT, s) * rows[t, PULL] + reversion * before
                 variance = spread = _noise_variance(rows, t, table, s, k == states - 1)
                 if latent:
                     offset, doubt = _moments(carried, s)
@@ -163,7 +165,9 @@ def backward(
                 reversion = load(table, REVERSION, s) * rows[t, PULL]
                 if latent:
                     innovation = rows[t, LEVEL] + offset - before + reversion * before
-                    innovation -= load(table, DRIFT, s) * rows[t, PULL]
+                    innovation -= (
+                        load(table, DRIFT, s) * rows[t, PULL] + load(table, MOMENTUM, 0) * rows[t, TREND]
+                    )
                     spread = doubt + _noise_variance(rows, t, table, s, k == states - 1)
                     variance = spread + (1.0 - reversion) * (1.0 - reversion) * error
                     density, narrowness = _student(innovation, variance, dof)

@@ -14,6 +14,7 @@ from marketmood.regimes.switching import recursions as at
 from marketmood.regimes.switching.series import Scaling, carried, scaled
 
 _PIECE = 1024
+_TREND_RATE = 0.4  # weight of the newest move in the trend
 _RECENT_RATE = 0.05  # weight of the newest value in a signal's recent mean
 _FARTHEST = 8.0  # standard deviations at which a column is cut off
 
@@ -64,7 +65,7 @@ def rows_of(
     seen: Observations, scaling: Scaling, columns: Columns, volatility: Floats | None = None
 ) -> Floats:
     """An unchanged price is not counted. A `volatility` multiplies the noise and the pull."""
-    _, level, noise = scaled(seen.prices, scaling, volatility)
+    move, level, noise = scaled(seen.prices, scaling, volatility)
     covariates, signals = columns.covariates(seen), columns.signals(seen)
     first_signal = at.COLUMNS + covariates.shape[1]
     rows = np.zeros((len(seen), first_signal + 3 * signals.shape[1]))
@@ -72,10 +73,12 @@ def rows_of(
     rows[:, at.KIND], rows[:, at.LABEL] = np.append(at.FIRST, (np.diff(level) == 0) * at.UNCOUNTED), -1
     rows[:, at.PULL] = 1 if volatility is None else volatility
     rows[:, at.NOISE] = rows[:, at.PULL] * np.append(1, noise[:-1])
+    rows[2:, at.TREND] = (move * rows[1:, at.PULL])[:-1]
+    _moving_average(rows, at.TREND, at.TREND, _TREND_RATE)
     rows[1:, at.COLUMNS : first_signal] = covariates[:-1]
     rows[:, first_signal::3], rows[1:, first_signal + 1 :: 3] = signals, np.nan_to_num(signals[:-1])
     for previous in range(first_signal + 1, rows.shape[1], 3):
-        _moving_average(rows, previous, previous + 1)
+        _moving_average(rows, previous, previous + 1, _RECENT_RATE)
     return rows
 
 
@@ -104,9 +107,9 @@ def thinned(rows: Floats, most: int) -> Floats:
 
 
 @kernel(_nrt=False)
-def _moving_average(rows: Floats, source: int, target: int) -> None:
+def _moving_average(rows: Floats, source: int, target: int, rate: float) -> None:
     for t in range(1, len(rows)):
-        rows[t, target] = rows[t - 1, target] + _RECENT_RATE * (rows[t, source] - rows[t - 1, target])
+        rows[t, target] = rows[t - 1, target] + rate * (rows[t, source] - rows[t - 1, target])
 
 
 def _known(seen: Sequence[Observations], name: str) -> Floats:

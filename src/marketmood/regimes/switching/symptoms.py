@@ -43,8 +43,8 @@ def trends(moves: Floats) -> bool:
     return bool(persistence > max(0.05, 2 / np.sqrt(len(moves) + 1)))
 
 
-def coarse(errors: Floats, reversion: float) -> bool:
-    """Whether the market may take several steps between prices: it reverts fast, or switches show late."""
+def lags(errors: Floats, reversion: float) -> bool:
+    """Whether switches show late, or the price reverts so fast that they may fall between two prices."""
     late = autocorrelations(errors.clip(-3, 3), 1)[0] > 0.04 + 3 / np.sqrt(len(errors) + 1)
     return bool(late or reversion > 0.035)
 
@@ -54,11 +54,16 @@ def least_gain(moves: Floats) -> float:
     return -0.85 * len(moves) * np.log1p(-min(max(autocorrelations(moves.clip(-6, 6), 1)[0], 0) ** 2, 0.99))
 
 
-def verdict(form: str, gain: float, errors: Floats) -> str:
+def verdict(form: str, gain: float, errors: Floats, momentum: float = 0.0) -> str:
     """Why the states should not be trusted, if so. `gain` is in log evidence, over a model with one state."""
     if gain < _LEAST_GAIN:
         what = "sentiment" if form == "sentiment" else f"changes of {form}"
         return f"The series shows no {what}: a single state explains it better."
+    if momentum > 0.7:
+        return (
+            f"The model fits badly: {momentum:.0%} of each trend carries on by itself, "
+            "so the states may follow the swings of the price and not their cause."
+        )
     found = autocorrelations(errors.clip(-3, 3), _LAGS)
     lag = np.abs(found).argmax()
     if abs(found[lag]) > 0.06 + 3.5 / np.sqrt(len(errors) + 1):
