@@ -1,27 +1,31 @@
-"""Accuracy on the same series of section 3's market, beside other libraries.
+"""Accuracy on the same series of a simulated market, beside other libraries.
 
-python -m benchmarks.accuracy_regimes [--seed 1] [--replicates 100] [--only NAME ...]
+python -m benchmarks.accuracy_regimes [--seed 1] [--replicates 100] [--markets NAME ...] [--only NAME ...]
 
 The comparison favours the peers: each of their fits is relabelled to agree best with the truth, and
-jumpmodels gets the best of three penalties on each series. marketmood's labels are scored as they come.
+jumpmodels gets the best of three penalties on each series. Where volatility changes or prices have errors,
+the peers are told so, and get prepared prices. marketmood's labels are scored as they come.
 """
 
 import argparse
-from functools import partial
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 import marketmood as mm
 from benchmarks import regime_peers
+from benchmarks.markets import MARKETS
 
 OURS = ["switching", "gaussian_hmm", "paper_hmm"]
 PEERS = {
-    "dynamax": [regime_peers.dynamax_regression],
-    "statsmodels": [regime_peers.statsmodels_regression],
-    "jumpmodels": [partial(regime_peers.jump_model, penalty=penalty) for penalty in (0.3, 1.0, 3.0)],
-    "hmmlearn": [regime_peers.hmmlearn_gaussian],
+    "dynamax": regime_peers.dynamax_regression,
+    "statsmodels": regime_peers.statsmodels_regression,
+    "jumpmodels": regime_peers.jump_model,
+    "hmmlearn": regime_peers.hmmlearn_gaussian,
 }
+# Weak sentiment shows only over many steps, which jumpmodels needs a higher penalty to see.
+PENALTIES = {"lifelike": (3.0, 10.0, 30.0), "faint": (1.0, 3.0, 10.0), "sparse": (1.0, 3.0, 10.0)}
+PREPARATIONS = {"lifelike": {"rescale": True}, "stormy": {"rescale": True}, "noisy": {"smoothing": 6}}
 
 
 def relabelled_accuracy(path, truth, states):
@@ -30,16 +34,18 @@ def relabelled_accuracy(path, truth, states):
     return agreement[linear_sum_assignment(agreement, maximize=True)].sum() / len(truth)
 
 
-def scores(name, run):
+def scores(name, run, market):
     """Hindsight and causal accuracy, from the second price on, since the first has no return."""
     states, truth = len(run.transition), run.states[1:]
     if name in OURS:
         model = mm.fit(run.prices, name, states)
         paths = model.decode(run.prices), model.filter(run.prices).argmax(axis=1)
         return tuple((path[1:] == truth).mean() for path in paths)
-    fits = [set_up(run.prices, states) for set_up in PEERS[name]]
+    prices = regime_peers.prepared(run.prices, **PREPARATIONS.get(market, {}))
+    settings = [(each,) for each in PENALTIES.get(market, (0.3, 1.0, 3.0))] if name == "jumpmodels" else [()]
+    fits = [PEERS[name](prices, states, *setting) for setting in settings]
     return max(
-        tuple(relabelled_accuracy(call(run.prices), truth, states) if call else np.nan for call in peer)
+        tuple(relabelled_accuracy(call(prices), truth, states) if call else np.nan for call in peer)
         for peer in fits
     )
 
@@ -55,19 +61,27 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--replicates", type=int, default=100)
     parser.add_argument("--only", nargs="+", choices=[*OURS, *PEERS], default=[*OURS, *PEERS])
+    parser.add_argument("--markets", nargs="+", choices=MARKETS, default=["section 3"])
     arguments = parser.parse_args()
     if arguments.replicates < 2:
         parser.error("--replicates should be 2 or more")
-    setting = {"market": {"steps": 1000}, "sentiment": {"stay": [0.95, 0.98]}, "seed": arguments.seed}
-    runs = [mm.simulate(**setting, replicate=replicate) for replicate in range(arguments.replicates)]
+    for market in arguments.markets:
+        runs = [
+            mm.simulate(**MARKETS[market], seed=arguments.seed, replicate=i)
+            for i in range(arguments.replicates)
+        ]
+        print(f"\n{market}\n")
+        print_table(market, runs, arguments.only)
 
+
+def print_table(market, runs, names):
     print("| Method | Labels | Hindsight (95% interval) | Worst run | Causal | Failed fits |")
     print("| --- " * 6 + "|")
-    for name in arguments.only:
+    for name in names:
         results = []
         for run in runs:
             try:
-                results.append(scores(name, run))
+                results.append(scores(name, run, market))
             except (np.linalg.LinAlgError, RuntimeError):  # statsmodels gives up on some series.
                 continue
         hindsight, causal = np.array(results or [(np.nan, np.nan)]).T

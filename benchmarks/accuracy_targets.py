@@ -1,72 +1,58 @@
-"""Accuracy of `switching` beside `oracle` on simulated markets, with the target for each setting.
+"""Accuracy, confidence and verdicts of `switching` on simulated markets, beside `oracle`.
 
-python -m benchmarks.accuracy_targets [--seed 1] [--replicates 100] [--only NAME ...]
+python -m benchmarks.accuracy_targets [--seed 1] [--replicates 100] [--signals NAME ...] [--only NAME ...]
 """
 
 import argparse
-from typing import NamedTuple
 
 import numpy as np
 
 import marketmood as mm
+from benchmarks.markets import MARKETS
 
-STAY = [0.95, 0.98]
-NEAR_ORACLE = "within 0.02 of oracle"
-
-
-class Setting(NamedTuple):
-    target: str
-    market: dict
-    sentiment: dict
-    train: float = 1.0  # below 1, only the rest is scored
-    share: float = 1.0  # of the replicates, for settings that are slow to simulate
-
-
-SETTINGS = {
-    "section3": Setting("hindsight 0.98, worst 0.93, causal 0.95, matrix 0.007", {}, {"stay": STAY}),
-    "section4": Setting("causal 0.96 on the last 10%", {"steps": 5000}, {"stay": [0.97, 1]}, train=0.9),
-    "short-lived": Setting("hindsight 0.88", {}, {"stay": [0.6, 0.8]}),
-    "weak": Setting("hindsight 0.83", {}, {"stay": STAY, "levels": [0.3, 0, -0.3]}),
-    "thin": Setting("hindsight 0.79", {"agents": 100}, {"stay": STAY}),
-    "uneven": Setting(NEAR_ORACLE, {}, {"stay": STAY, "levels": [1.5, 0.7, -1]}),
-    "two-states": Setting(NEAR_ORACLE, {}, {"stay": STAY, "levels": [1, -1]}),
-    "four-states": Setting(NEAR_ORACLE, {}, {"stay": STAY, "levels": [1.5, 0.5, -0.5, -1.5]}),
-    "four-uneven": Setting(NEAR_ORACLE, {}, {"stay": STAY, "levels": [2, 1.2, 0, -1.6]}),
-    "long": Setting(NEAR_ORACLE, {"steps": 50_000}, {"stay": STAY}, share=0.1),
+TRAIN = {"section 4": 0.9}  # only the rest is scored
+SHARE = {"long": 0.1}  # of the replicates, for markets that are slow to simulate
+OPTIONS = {
+    "volatility": {"form": "volatility"},
+    "participation": {"form": "participation", "signals": ["volume"]},
 }
+COLUMNS = ["Hindsight", "Confidence", "Log loss", "Causal", "Matrix error", "Verdicts"]
 
 
-def score(run, method: str, train: float) -> tuple[float, float, float, bool]:
-    """Hindsight accuracy, causal accuracy, mean absolute error of the matrix, and convergence."""
-    end = int(train * len(run.prices))
+def scores(run, method, train, options):
+    """One for each of COLUMNS."""
+    seen, end = run.observations, int(train * len(run.prices))
+    truth = {"labels": run.states[:end], "transition": run.transition, "volatility": run.pooled_volatility}
+    model = mm.fit(seen[:end], method, len(run.levels), **(truth if method == "oracle" else {}), **options)
     scored = slice(end if train < 1 else 0, None)
-    truth = {"labels": run.states[:end], "transition": run.transition} if method == "oracle" else {}
-    model = mm.fit(run.prices[:end], method, len(run.levels), **truth)
-    hindsight = (model.decode(run.prices) == run.states)[scored].mean()
-    causal = (model.filter(run.prices).argmax(axis=1) == run.states)[scored].mean()
-    return hindsight, causal, np.abs(model.transition - run.transition).mean(), model.diagnostics.converged
+    smoothed, filtered, states = model.smooth(seen)[scored], model.filter(seen)[scored], run.states[scored]
+    return (
+        (smoothed.argmax(axis=1) == states).mean(),
+        smoothed.max(axis=1).mean(),
+        -np.log(smoothed[np.arange(len(states)), states].clip(1e-12)).mean(),
+        (filtered.argmax(axis=1) == states).mean(),
+        np.abs(model.transition - run.transition).mean(),
+        bool(model.diagnostics.verdict),
+    )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--replicates", type=int, default=100)
-    parser.add_argument("--only", nargs="+", choices=SETTINGS, default=list(SETTINGS))
+    parser.add_argument("--signals", nargs="+", default=[])
+    parser.add_argument("--only", nargs="+", choices=MARKETS, default=list(MARKETS))
     arguments = parser.parse_args()
-    print("| Setting | Runs | Hindsight | Worst | Causal | Matrix error | Converged ", end="")
-    print("| Oracle hindsight | Oracle causal | Target |\n" + "| --- " * 10 + "|")
+    print(" | ".join(["| Market", "Runs", *COLUMNS, "Worst run", "Oracle |"]) + "\n" + "| --- " * 10 + "|")
     for name in arguments.only:
-        setting = SETTINGS[name]
-        count = max(1, round(setting.share * arguments.replicates))
-        runs = (mm.simulate(setting.market, setting.sentiment, arguments.seed, i) for i in range(count))
-        scores = np.array(
-            [[score(run, each, setting.train) for each in ("switching", "oracle")] for run in runs]
-        )
-        ours, oracle = scores.mean(axis=0)
+        count = max(1, round(SHARE.get(name, 1) * arguments.replicates))
+        runs = (mm.simulate(**MARKETS[name], seed=arguments.seed, replicate=i) for i in range(count))
+        given = TRAIN.get(name, 1), {"signals": arguments.signals} | OPTIONS.get(name, {})
+        found = np.array([[scores(run, each, *given) for each in ("switching", "oracle")] for run in runs])
+        ours, oracle = found.mean(axis=0)
+        cells = [name, str(count), *(f"{each:.3f}" for each in ours[:4]), f"{ours[4]:.4f}", f"{ours[5]:.0%}"]
         print(
-            f"| {name} | {count} | {ours[0]:.3f} | {scores[:, 0, 0].min():.3f} | {ours[1]:.3f} "
-            f"| {ours[2]:.4f} | {ours[3]:.0%} | {oracle[0]:.3f} | {oracle[1]:.3f} | {setting.target} |",
-            flush=True,
+            "| " + " | ".join([*cells, f"{found[:, 0, 0].min():.3f}", f"{oracle[0]:.3f}"]) + " |", flush=True
         )
 
 

@@ -19,13 +19,33 @@ class Peer(NamedTuple):
     causal: Callable[[np.ndarray], np.ndarray] | None = None
 
 
+class Prepared(NamedTuple):
+    returns: np.ndarray  # in percent
+    levels: np.ndarray  # the log price before each return
+
+
 def returns_of(prices):
-    return 100 * np.diff(np.log(prices))
+    return prices.returns if isinstance(prices, Prepared) else 100 * np.diff(np.log(prices))
 
 
 def levels_of(prices):
-    """The log price before each return."""
-    return np.log(prices[:-1] / prices[0])
+    return prices.levels if isinstance(prices, Prepared) else np.log(prices[:-1] / prices[0])
+
+
+def prepared(prices, smoothing=1, rescale=False):
+    """Prices as an expert would prepare them for a model with one noise scale and no errors in the price.
+
+    Errors are averaged over the last `smoothing` prices. With `rescale`, each return is divided by a trailing
+    estimate of its volatility. Both are causal, and the result serves every set-up in place of the prices.
+    """
+    import pandas as pd
+
+    logs = pd.Series(np.log(prices)).rolling(smoothing, min_periods=1).mean()
+    returns = logs.diff().fillna(0)
+    if rescale:
+        size = returns.diff().abs().ewm(halflife=10).mean().bfill() + 1e-9
+        returns *= size.median() / size
+    return Prepared(100 * returns.to_numpy()[1:], (logs - logs[0]).to_numpy()[:-1])
 
 
 def hmmlearn_gaussian(prices, states):
@@ -58,6 +78,30 @@ def statsmodels_regression(prices, states):
         return model(prices).filter(found, return_raw=True).filtered_marginal_probabilities.argmax(axis=0)
 
     return Peer(hindsight, causal)
+
+
+def statsmodels_covariate(prices, covariate):
+    """Two states whose transitions follow the covariate of the row before, from its default start."""
+    from statsmodels.tsa.regime_switching.markov_regression import MarkovRegression
+
+    drivers = np.column_stack([np.ones(len(prices)), covariate])[:-1]
+    model = MarkovRegression(
+        returns_of(prices), 2, exog=levels_of(prices), switching_exog=False, exog_tvtp=drivers
+    )
+    with warnings.catch_warnings(action="ignore"):
+        return model.fit()
+
+
+def driven_series(steps, seed):
+    """Prices and a covariate from a model that statsmodels and `switching` can both fit."""
+    rng = np.random.default_rng(seed)
+    covariate, state, x = np.zeros(steps), 0, np.zeros(steps)
+    for t in range(1, steps):
+        odds = np.exp(-3 + (1.0, -0.5)[state] * covariate[t - 1])
+        state ^= rng.random() < odds / (1 + odds)
+        x[t] = 0.98 * x[t - 1] + (0.006, -0.006)[state] + 0.005 * rng.normal()
+        covariate[t] = 0.8 * covariate[t - 1] + 0.6 * rng.normal()
+    return 100 * np.exp(x), covariate
 
 
 @cache

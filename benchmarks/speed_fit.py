@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks import regime_peers
 from benchmarks.case import Case
+from benchmarks.markets import MARKETS
 
 SEED = 5
 LONGEST_MARKET = 20_000
@@ -92,10 +93,55 @@ def inference_case(method, call, steps, states):
     return Case(f"{method} {call}", size(steps, states), ours, peers)
 
 
+def market_prices(name):
+    import marketmood as mm
+
+    return mm.simulate(**MARKETS[name], seed=SEED).prices
+
+
+def our_market_fit(name):
+    import marketmood as mm
+
+    return partial(mm.fit, market_prices(name))
+
+
+def peer_market_fit(name):
+    prices = market_prices(name)
+    return lambda: regime_peers.hmmlearn_gaussian(prices, 3).hindsight(prices)
+
+
+def our_covariate_fit(steps):
+    import pandas as pd
+
+    import marketmood as mm
+
+    prices, covariate = regime_peers.driven_series(steps, SEED)
+    return partial(mm.fit, pd.DataFrame({"price": prices, "vix": covariate}), states=2, covariates=["vix"])
+
+
+def peer_covariate_fit(steps):
+    return partial(regime_peers.statsmodels_covariate, *regime_peers.driven_series(steps, SEED))
+
+
+MARKET_CASES = [
+    Case("switching fit", name, partial(our_market_fit, name), {"hmmlearn": partial(peer_market_fit, name)})
+    for name in ("lifelike", "stormy", "noisy", "faint", "sparse", "stormy and noisy")
+]
+COVARIATE_CASES = [
+    Case(
+        "switching fit with a covariate",
+        size(steps, 2),
+        partial(our_covariate_fit, steps),
+        {"statsmodels": partial(peer_covariate_fit, steps)},
+    )
+    for steps in (1_000, 10_000)
+]
 FIT_SIZES = [(300, 2), (1_000, 3), (3_000, 8), (20_000, 3), (1_000_000, 3)]
 INFERENCE_SIZES = [(300, 2), (20_000, 8), (1_000_000, 3)]
 INFERENCE = [("switching", "filter"), *((method, "decode") for method in PEERS)]
 CASES = [
     *(fit_case(method, *each) for method in PEERS for each in FIT_SIZES),
+    *MARKET_CASES,
+    *COVARIATE_CASES,
     *(inference_case(method, call, *each) for method, call in INFERENCE for each in INFERENCE_SIZES),
 ]

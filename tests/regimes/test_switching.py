@@ -100,13 +100,10 @@ def test_finds_very_long_and_very_short_states(steps, sentiment, least):
     assert (mm.fit(run.prices).decode(run.prices) == run.states).mean() > least
 
 
-def test_a_series_that_stays_neutral_is_called_neutral():
+def test_a_series_that_stays_neutral_gets_a_verdict_and_no_confidence():
     series = [mm.simulate({"steps": 2000}, 0.0, seed=1000, replicate=i).prices for i in range(9)]
     models = [mm.fit(prices) for prices in series]
-    assert (
-        np.median([(one.decode(prices) == 1).mean() for one, prices in zip(models, series, strict=True)])
-        > 0.99
-    )
+    assert np.mean([one.smooth(p).max(axis=1) for one, p in zip(models, series, strict=True)]) < 0.6
     assert sum("shows no sentiment" in one.diagnostics.verdict for one in models) >= 6
 
 

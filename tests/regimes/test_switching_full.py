@@ -47,7 +47,7 @@ def accuracy_and_confidence(several, **options):
         ("stormy", 5, {}, 0.96),
         ("noisy", 5, {}, 0.93),
         ("stormy and noisy", 4, {}, 0.9),
-        ("sparse", 20, {}, 0.58),
+        ("sparse", 20, {}, 0.65),
         ("sparse", 6, {"signals": ["volume", "flow"]}, 0.74),
         ("coarse", 4, {}, 0.88),
         ("volatility", 4, {"form": "volatility"}, 0.93),

@@ -26,7 +26,7 @@ def rows(levels):
 
 def model(drift, reversion, scale, transition, second=((1.0,),), error=0.0):
     table = np.zeros((at.SIGNALS, len(drift), 1))
-    table[:, :, 0] = np.broadcast_arrays(1 / len(drift), drift, reversion, scale, error, 0)
+    table[:, :, 0] = np.broadcast_arrays(1 / len(drift), drift, reversion, scale, error, 0, 1, 1)
     effects = np.empty((0, len(transition) ** 2, 1))
     return Draws(table, transition[..., None], np.array(second)[..., None], effects)
 

@@ -1,7 +1,8 @@
 """From the modes of the full model's posterior to the weighted draws that its probabilities average over.
 
 If the states are clear, the only doubt is in their labels, and each labelling keeps its best mode. If not,
-every mode is weighted by its evidence, and replaced by draws around it.
+every mode is weighted by its evidence, and replaced by draws around it. The chance that there are no states
+at all pulls the probabilities toward equal shares.
 """
 
 from dataclasses import replace
@@ -20,10 +21,7 @@ from marketmood.regimes.switching.prior import Structure, Values
 
 MOST_STATES_WITH_MATRIX = 6  # with more, the states share one exit rate
 _MOST_SAMPLED_ROWS = 20_480
-# A faint sentiment looks much like none, so the gain seldom falls far below 0. Around this value, a series
-# begins to be read as neutral throughout.
-_NEUTRAL_GAIN = -2.2
-_MOST_NEUTRAL = 0.85
+_NO_STATES_LOG_ODDS = -4.0  # low, since the user has asked for states
 
 
 class Average(NamedTuple):
@@ -53,12 +51,10 @@ def average(searcher: Climber, peaks: list[Peak], rows: Floats, options: Switchi
     transition = np.exp(np.log(draws.transition + 1e-300) @ weights)
     transition /= transition.sum(axis=1, keepdims=True)
     if options.form == "sentiment" and gain < CLEAR_GAIN / 2:
-        over_walk = gain + none.evidence - random_walk_peak(searcher, none).evidence
-        # A faint sentiment undoes some of the pull, so a random walk has to win by more.
-        if share := min(weights_of([0, 3 * (_NEUTRAL_GAIN - min(gain, over_walk + 2))])[1], _MOST_NEUTRAL):
-            draws = Draws.joined([draws, _neutral(none.draw, draws)])
-            weights = np.append(weights * (1 - share), share)
-        gain = min(gain, over_walk)
+        gain = min(gain, gain + none.evidence - random_walk_peak(searcher, none).evidence)
+    if share := weights_of([0, _NO_STATES_LOG_ODDS - gain])[1]:
+        draws = Draws.joined([draws, _all_alike(none.draw, draws)])
+        weights = np.append(weights * (1 - share), share)
     return Average(peaks[0], draws, weights, transition, gain)
 
 
@@ -84,10 +80,9 @@ def _gain(climber: Climber, best: Peak) -> tuple[float, Peak]:
     return gain, none
 
 
-def _neutral(one: Draws, like: Draws) -> Draws:
-    """A model with no sentiment, as a chain that never leaves its middle state or states."""
+def _all_alike(one: Draws, like: Draws) -> Draws:
+    """The model with one state, as states that do not differ, and so are always equally likely."""
     states = len(like.transition)
     table = np.tile(one.table, (1, states, 1))
-    middle = np.abs(np.arange(states) - (states - 1) / 2) < 1
-    table[at.START] *= np.repeat(middle / middle.sum(), len(one.second))[:, None]
-    return Draws(table, np.eye(states)[..., None], one.second, 0 * like.effects[..., :1])
+    table[at.START] /= states
+    return Draws(table, np.full((states, states, 1), 1 / states), one.second, 0 * like.effects[..., :1])

@@ -45,7 +45,7 @@ def fit_full(samples: Sequence[Sample], options: SwitchingOptions, plain: Soluti
     )
     if samples[0].labels is not None:
         rows[:, at.LABEL] = np.concatenate([sample.labels for sample in samples])
-    searcher, structure = Climber(thinned(rows, _SEARCH_ROWS)), _structure(rows, states, options)
+    searcher, structure = Climber(thinned(rows, _SEARCH_ROWS)), _structure(rows, scaling, states, options)
     series = joined_series(samples, scalings).thinned(_SEARCH_ROWS)
     if options.form == "sentiment":
         first = modes.sentiment_peak(searcher, structure, series, options, plain)
@@ -65,7 +65,7 @@ def refine(seen: Observations, plain: Solution, scaling: Scaling, options: Switc
     """The single best fit with the covariates, from a fit of the plain model without them."""
     columns = _columns([seen], len(plain.drift), options)
     rows = rows_of(seen, scaling, columns)
-    structure = replace(_structure(rows, len(plain.drift), options), levels="free", dof=plain.dof)
+    structure = replace(_structure(rows, scaling, len(plain.drift), options), levels="free", dof=plain.dof)
     peak = finish(
         Climber(thinned(rows, _FINAL_ROWS)), structure, guesses.plain_values(structure, plain), options
     )
@@ -93,12 +93,12 @@ def joined_series(samples: Sequence[Sample], scalings: Sequence[Scaling]) -> Ser
     return Series(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _structure(rows: Floats, states: int, options: SwitchingOptions) -> Structure:
+def _structure(rows: Floats, scaling: Scaling, states: int, options: SwitchingOptions) -> Structure:
     level, sentiment = rows[rows[:, at.ERROR_VARIANCE] == 0, at.LEVEL], options.form == "sentiment"
     exit_sd = min(1 / np.sqrt(options.shrinkage), 3) if sentiment else 0.8
     chains = (states, 1) if sentiment else (1, states)
     steps = len(rows) // np.count_nonzero(rows[:, at.KIND] == at.FIRST)
-    return Structure(options.form, *chains, level.mean(), level.std() + 1, steps, exit_sd)
+    return Structure(options.form, *chains, level.mean(), level.std() + 1, scaling.unit, steps, exit_sd)
 
 
 def _columns(seen: Sequence[Observations], states: int, options: SwitchingOptions) -> Columns:

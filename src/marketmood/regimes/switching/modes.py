@@ -41,6 +41,7 @@ def sentiment_peak(
         structure,
         volatilities=VOLATILITIES if clustered else 1,
         price_error=error > 0,
+        idle_share=symptoms.idle_share(series.move),
         per_state_noise=options.noise == "per_state",
     )
     spacings = _spacings(structure, options)
@@ -96,7 +97,7 @@ def volatility_peak(
 
 
 def with_lags(climber: Climber, peak: Peak) -> tuple[Climber, Peak]:
-    """Where a switch takes more than a step to show: momentum, or several steps from one price to the next."""
+    """Where a switch takes more than a step to show: momentum, or several steps between two prices."""
     structure, values = peak.structure, peak.values
     # Under a faint sentiment, momentum would explain the states away.
     if values.get("gap", 0) <= 0:

@@ -93,7 +93,7 @@ def _needs_more(series: Series, best: Solution, sample: Sample) -> bool:
     residuals = (series.move + best.reversion * series.level - best.drift[series.labels])[
         series.inverse_noise > 0
     ]
-    gaps = np.isnan(sample.prices).any()
+    gaps = np.isnan(sample.prices).any() or symptoms.idle_share(series.move)
     return bool(
         gaps
         or symptoms.overshoots(residuals / best.scale.mean())

@@ -88,6 +88,7 @@ def draws_of(parameters: Parameters) -> tuple[Draws, Floats]:
 def plain_draw(parameters: Parameters) -> Draws:
     states = len(parameters["start"])
     table = np.zeros((at.SIGNALS, states))
+    table[[at.IF_MOVED, at.IF_UNCHANGED]] = 1
     table[at.START], table[at.REVERSION] = parameters["start"], parameters["reversion"]
     table[at.DRIFT], table[at.SCALE] = (
         np.array([parameters["drift"], parameters["scale"]]) / parameters["unit"]

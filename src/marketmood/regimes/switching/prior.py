@@ -37,11 +37,13 @@ class Structure:
     volatilities: int
     level_mean: float
     level_sd: float
+    unit: float
     steps: int
     exit_sd: float  # of each reported state's log exit rate about the common one
     levels: Levels = "even"
     price_error: bool = False
     momentum: bool = False
+    idle_share: float = 0.0  # of steps without a trade, if those are to be read as evidence
     per_state_noise: bool = False
     full_matrix: bool = False  # otherwise the reported states share one exit rate, and exits go evenly
     signals: int = 0
@@ -74,6 +76,8 @@ class Structure:
             "offset": (1, 0.0, 1.0),
             "gap": (moods > 1, log(0.5), 0.75),  # between neighbouring drifts, over the scale
             "spacing": ((moods - 1) * (self.levels == "free" and moods > 2), 0.0, 0.45),
+            "idle_odds": (self.idle_share > 0, 0.0, 0.3),
+            "idle_bend": (self.idle_share > 0, 0.45, 0.15),
             "own_scale": (moods * (self.per_state_noise and moods > 1), 0.0, 0.3),
             "sentiment_exit": (moods > 1, leave, 0.7),
             "volatility_gap": (
@@ -180,6 +184,13 @@ class Structure:
             np.exp(values.get("price_error", -np.inf)),
         )
         table[at.DRIFT] = drift[:, None] * pull + values.get("volatility_drift", 0.0)
+        table[at.IF_MOVED] = table[at.IF_UNCHANGED] = 1
+        if "idle_bend" in values:
+            # The stronger the sentiment either way, the likelier that all of a few orders are on one side.
+            strength = np.minimum(((drift - drift.mean(axis=0)) / (reversion + 1e-9) * self.unit) ** 2, 9)
+            odds = np.exp(values["idle_odds"] + values["idle_bend"] * (strength - strength.mean(axis=0)))
+            table[at.IF_MOVED] = 1 / (1 - self.idle_share + self.idle_share * odds[:, None])
+            table[at.IF_UNCHANGED] = table[at.IF_MOVED] * odds[:, None]
         table[at.MOMENTUM] = values.get("momentum", 0.0)
         table[at.REVERSION] = np.minimum(reversion * pull, 1)
         table[at.SCALE] = np.maximum(scale * np.exp(values.get("own_scale", 0.0)), 1e-3)[:, None] * noise

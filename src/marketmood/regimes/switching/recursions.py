@@ -24,11 +24,12 @@ from marketmood.core.student import log_peak
 from marketmood.regimes.markov import FLOOR
 
 # Columns of `rows`. PULL, NOISE, LEAST_TOP_SCALE and TREND apply to the move into the row, and LABEL is -1 if
-# unknown. The covariates of the move follow, and then each signal with its previous value and its recent mean.
+# unknown. The covariates of the move follow, and then each signal with its last value and recent mean.
 LEVEL, ERROR_VARIANCE, KIND, PULL, NOISE, LEAST_TOP_SCALE, TREND, LABEL, COLUMNS = range(9)
 COUNTED, UNCOUNTED, FIRST = range(3)  # kinds of row; only a counted price adds to the likelihood
-# Rows of `table`, which has a column for each pair. Eight rows for each signal follow.
-START, DRIFT, REVERSION, SCALE, PRICE_ERROR, MOMENTUM, SIGNALS = range(7)
+# Rows of `table`, which has a column per pair. IF_MOVED and IF_UNCHANGED weigh the pair by
+# whether the price changed at all. Eight rows for each signal follow.
+START, DRIFT, REVERSION, SCALE, PRICE_ERROR, MOMENTUM, IF_MOVED, IF_UNCHANGED, SIGNALS = range(9)
 MEAN, ON_LEVEL, ON_INNOVATION, ON_PREVIOUS, ON_RECENT, PRECISION, UNPRICED_PRECISION, HEAVY_SHARE = range(8)
 PER_SIGNAL = 8
 UNKNOWN = 1e8  # the error variance of a missing price
@@ -77,6 +78,7 @@ def forward(
             _step_chains(rows, t, transition, second, effects, matrix, False, carried, work)
         error = load(table, PRICE_ERROR, 0) * load(table, PRICE_ERROR, 0) + rows[t, ERROR_VARIANCE]
         evidence = forecast = surprise = zero
+        change = _change_row(rows, t)
         unexplained = move - load(table, MOMENTUM, 0) * rows[t, TREND]
         for k in range(states):
             for s in range(k * others, (k + 1) * others):
@@ -95,6 +97,8 @@ def forward(
                     surprise += prior * innovation * narrowness
                 if signals and rows[t, KIND] != FIRST:
                     prior *= _signal_density(rows, t, table, s, before, z)
+                if change:
+                    prior *= load(table, change, s)
                 if rows[t, LABEL] >= 0 and rows[t, LABEL] != k:
                     prior *= 1e-100
                 joint = prior * (density + FLOOR) if counted else prior
@@ -151,6 +155,7 @@ def backward(
                     store(carried, 2, s, price_error + rows[t, ERROR_VARIANCE])
         before, error = rows[max(t - 1, 0), LEVEL], price_error + rows[max(t - 1, 0), ERROR_VARIANCE]
         total = likelihood = zero
+        change = _change_row(rows, t)
         for k in range(states):
             for s in range(k * others, (k + 1) * others):
                 weight = load(carried, 0, s)
@@ -171,6 +176,8 @@ def backward(
                     spread = doubt + _noise_variance(rows, t, table, s, k == states - 1)
                     variance = spread + (1.0 - reversion) * (1.0 - reversion) * error
                     density, narrowness = _student(innovation, variance, dof)
+                if change:
+                    weight *= load(table, change, s)
                 if len(table) > SIGNALS:
                     z = load(kept, t - first, 4 * s + 3)
                     weight *= _signal_density(rows, t, table, s, before, z)
@@ -230,6 +237,14 @@ def _step_chains(
                     chance = load(moves, k, j) if reverse else load(moves, j, k)
                     total += chance * load(work, 0, j * others + m)
                 store(carried, moment, k * others + m, total)
+
+
+@_inline
+def _change_row(rows: Floats, t: int) -> int:
+    """The row of the table for whether the price changed, or 0 if that is unknown."""
+    if rows[t, KIND] == FIRST or rows[t, ERROR_VARIANCE] or rows[t - 1, ERROR_VARIANCE]:
+        return 0
+    return IF_MOVED if rows[t, KIND] == COUNTED else IF_UNCHANGED
 
 
 @_inline

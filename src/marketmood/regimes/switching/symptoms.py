@@ -32,6 +32,13 @@ def error_variance(moves: Floats, least: float = 0.0) -> float:
     )
 
 
+def idle_share(moves: Floats) -> float:
+    """The share of unchanged prices, if they are common and scattered as in a thin market; or 0."""
+    idle = moves == 0
+    scattered = autocorrelations(idle.astype(np.float64), _LAGS).mean() < 0.04
+    return float(idle.mean()) if 0.02 < idle.mean() < 0.9 and scattered else 0.0
+
+
 def overshoots(errors: Floats) -> bool:
     """Whether a forecast error tends to be undone at the next step, as small errors in the price make it."""
     return bool(autocorrelations(errors.clip(-3, 3), 1)[0] < -max(0.04, 2 / np.sqrt(len(errors) + 1)))
