@@ -1,11 +1,15 @@
 """The route by likelihood, against posteriors and evidences that are known in closed form."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 import marketmood as mm
 from marketmood.calibration import smc
+from marketmood.calibration.checks import check_table
+from marketmood.calibration.facts import FACTS
+from marketmood.calibration.reconciling import reconciled
 
 
 class Level(mm.Simulator):
@@ -47,14 +51,40 @@ def test_a_ridge_and_a_prior_that_is_too_narrow_are_named():
     assert any("draws of mean pile up" in text for text in narrow.findings())
 
 
-def test_separate_modes_get_their_weights():
-    def log_likelihood(scores):
-        left, right = (stats.norm.logpdf(scores, centre, 0.05).sum(axis=1) for centre in (-1, 1))
-        return np.logaddexp(left + np.log(0.25), right + np.log(0.75))
+def two_modes(scores):
+    left, right = (stats.norm.logpdf(scores, centre, 0.05).sum(axis=1) for centre in (-1, 1))
+    return np.logaddexp(left + np.log(0.25), right + np.log(0.75))
 
-    found = smc.sample(log_likelihood, 2000, 3, np.random.default_rng(1), lambda _: None)
+
+EVIDENCE_OF_TWO_MODES = 3 * stats.norm.logpdf(1, 0, 1.0025**0.5)
+
+
+def test_separate_modes_get_their_weights():
+    found = smc.sample(two_modes, 2000, 3, np.random.default_rng(1), lambda _: None)
     assert np.mean(found.scores[:, 0] > 0) == pytest.approx(0.75, abs=0.05)
-    assert found.log_evidence == pytest.approx(3 * stats.norm.logpdf(1, 0, 1.0025**0.5), abs=0.3)
+    assert found.log_evidence == pytest.approx(EVIDENCE_OF_TWO_MODES, abs=0.3)
+
+
+def test_runs_that_each_found_one_mode_are_reconciled():
+    rng = np.random.default_rng(3)
+    halves = [rng.normal(centre, 0.05, (500, 3)) for centre in (-1, 1)]
+    runs = [smc.Particles(scores, two_modes(scores), 0.0, 0.0, 0) for scores in halves]
+    for run in reconciled(two_modes, runs, lambda _: False, rng):
+        assert np.mean(run.scores[:, 0] > 0) == pytest.approx(0.75, abs=0.06)
+        assert run.log_evidence == pytest.approx(EVIDENCE_OF_TWO_MODES, abs=0.1)
+
+
+def test_many_mild_misses_put_a_series_outside_and_runs_of_the_model_seldom_are():
+    rng, names = np.random.default_rng(4), list(FACTS)
+    runs = pd.DataFrame(rng.standard_normal((400, len(names))), columns=names)
+
+    def outside(facts):
+        return (
+            check_table(pd.Series(facts, names), runs, False).query("verdict == 'outside'")["fact"].tolist()
+        )
+
+    assert outside(np.full(len(names), 1.8)) == ["together"]
+    assert sum(bool(outside(facts)) for facts in rng.standard_normal((60, len(names)))) <= 2
 
 
 def test_a_likelihood_that_is_zero_on_most_of_the_prior():

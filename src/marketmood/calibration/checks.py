@@ -6,13 +6,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, ndtr
 
-from marketmood.calibration.facts import FACTS
+from marketmood.calibration.facts import FACTS, Fact
 from marketmood.calibration.problem import Problem
 from marketmood.core.arrays import Floats
 
-DISTANCE = "distance"
-DISTANCE_LABEL = "All summaries together (distance)"
-# A series is outside if one fact's p value is below this, divided by the number of facts.
+DISTANCE, TOGETHER = "distance", "together"
+_OVERALL = {
+    DISTANCE: Fact("Distance of all summaries", True),
+    TOGETHER: Fact("Surprise of all facts together", False),
+}
+# A series is outside if one fact's p value is below this over the number of facts,
+# or if that of all facts together is below half of it.
 OUTSIDE_LEVEL = 0.01
 STRAINED_LEVEL = 0.01
 _TAIL = 0.05
@@ -23,20 +27,27 @@ _TRADE_OFF = 0.9
 
 def check_table(observed: pd.Series, simulated: pd.DataFrame, summarised: bool) -> pd.DataFrame:
     """A row for each fact that the series and most runs give. With `summarised`, some facts were fitted."""
+    known = observed.notna() & (simulated.count() >= max(len(simulated) / 2, 2))
+    facts = pd.concat([observed.to_frame().T, simulated], ignore_index=True).loc[:, known]
+    if known.any():
+        # Fisher's sum over ranks. The runs give its law, however the facts are correlated.
+        shares = facts.rank() / (facts.count() + 1)
+        facts[TOGETHER] = -np.log(2 * np.minimum(shares, 1 - shares)).mean(axis=1)
     rows = []
-    for name, value in observed.dropna().items():
-        if len(runs := simulated[name].dropna().to_numpy()) < max(len(simulated) / 2, 2):
-            continue
+    for name, column in facts.items():
+        value, runs = column.iloc[0], column.iloc[1:].dropna().to_numpy()
         above, below = _tail_chance(value, runs), _tail_chance(-value, -runs)
-        label, fitted = (DISTANCE_LABEL, True) if name == DISTANCE else FACTS[str(name)]
-        p_value = above if name == DISTANCE else min(2 * above, 2 * below, 1.0)
-        fitted = fitted and (summarised or name == DISTANCE)
-        rows.append((name, label, fitted, value, *np.quantile(runs, [0.5, 0.025, 0.975]), p_value))
-    table = pd.DataFrame(
-        rows, columns=["fact", "label", "fitted", "observed", "median", "low", "high", "p_value"]
+        p_value = above if name in _OVERALL else min(2 * above, 2 * below, 1.0)
+        label, fitted = (_OVERALL | FACTS)[str(name)]
+        level = OUTSIDE_LEVEL / (2 if name == TOGETHER else known.sum())
+        verdict = "outside" if p_value < level else "strained" if p_value < STRAINED_LEVEL else "inside"
+        spread = np.quantile(runs, [0.5, 0.025, 0.975])
+        rows.append(
+            (name, label, fitted and (summarised or name == DISTANCE), value, *spread, p_value, verdict)
+        )
+    return pd.DataFrame(
+        rows, columns=["fact", "label", "fitted", "observed", "median", "low", "high", "p_value", "verdict"]
     )
-    limits = [table["p_value"] < OUTSIDE_LEVEL / max(len(table), 1), table["p_value"] < STRAINED_LEVEL]
-    return table.assign(verdict=np.select(limits, ["outside", "strained"], "inside"))
 
 
 def _tail_chance(value: float, runs: Floats) -> float:

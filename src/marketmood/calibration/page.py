@@ -134,7 +134,9 @@ def _check_blocks(posterior: Posterior) -> list[Block]:
             "The path against those runs.",
         ),
         Table(
-            rows, "A fact is strained at p < 0.01, and outside at p < 0.01 divided by the number of facts."
+            rows,
+            "A fact is strained at p < 0.01, and outside at p < 0.01 divided by the number of facts. "
+            "All facts together are outside at p < 0.005.",
         ),
     ]
 

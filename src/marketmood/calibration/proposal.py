@@ -62,6 +62,10 @@ class Mixture:
         proposed = means + np.sqrt(1 - sizes**2) * (points - means) + sizes * noise
         return proposed, before - self._memberships(proposed)[1]
 
+    def log_densities(self, points: Floats) -> Floats:
+        """Without the normal density's factor of 2 pi, which the prior's lacks too."""
+        return self._memberships(points)[1]
+
     def _memberships(self, points: Floats) -> tuple[Floats, Floats]:
         """(K, N) chances of each component given a point, and (N,) log densities up to a constant."""
         whitened = np.linalg.inv(self.roots) @ (points.T - self.means[:, :, None])

@@ -1,6 +1,7 @@
 """The two routes to posterior draws: by the likelihood, and by an estimator trained on simulations."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import logsumexp, ndtri
 
 from marketmood.calibration import smc
 from marketmood.calibration.problem import Problem, Progress
+from marketmood.calibration.reconciling import reconciled
 from marketmood.calibration.training_set import features_of
 from marketmood.core.arrays import Floats
 from marketmood.core.errors import InputError
@@ -17,8 +19,9 @@ from marketmood.core.seeds import stream
 if TYPE_CHECKING:
     from marketmood.calibration.estimator import Estimator
 
-MOST_R_HAT = 1.05
-MOST_EVIDENCE_GAP = 3.0
+# Runs that differ by more than the first figure are reconciled. Past the second, they did not converge.
+_GOOD_R_HAT, MOST_R_HAT = 1.02, 1.05
+_GOOD_EVIDENCE_GAP, MOST_EVIDENCE_GAP = 1.0, 3.0
 MOST_MEMORY = 0.6
 _LEAST_HELD_OUT = 100
 
@@ -31,9 +34,14 @@ class Sampled(NamedTuple):
 
 
 def by_likelihood(problem: Problem, series: Floats, draws: int, seed: int, progress: Progress) -> Sampled:
+    log_likelihood = partial(problem.log_likelihoods, series=series)
+
+    def agree(scores: Floats) -> bool:
+        return _r_hats(scores).max() < _GOOD_R_HAT
+
     runs = [
         smc.sample(
-            lambda scores: problem.log_likelihoods(scores, series),
+            log_likelihood,
             -(-draws // smc.RUNS),
             len(problem.free),
             stream(seed, number, "sampler"),
@@ -41,6 +49,11 @@ def by_likelihood(problem: Problem, series: Floats, draws: int, seed: int, progr
         )
         for number in range(smc.RUNS)
     ]
+    if (
+        not agree(np.vstack([run.scores for run in runs]))
+        or np.ptp([run.log_evidence for run in runs]) > _GOOD_EVIDENCE_GAP
+    ):
+        runs = reconciled(log_likelihood, runs, agree, stream(seed, "reconciling"))
     scores, heights = (
         np.vstack([run.scores for run in runs]),
         np.concatenate([run.log_likelihoods for run in runs]),

@@ -61,7 +61,7 @@ def sample(
 
         start, (enough, most) = _ranks(scores, heights), _LAST_MOVES if last else _MOVES
         for _ in range(most):
-            gains = 0.5 * gains + _move(log_likelihood, power, scores, heights, movers, gains, rng)
+            gains = 0.5 * gains + move(log_likelihood, power, scores, heights, movers, gains, rng)
             evaluations += count
             if (memory := _memory(start, _ranks(scores, heights))) < enough + count**-0.5:
                 break
@@ -71,7 +71,7 @@ def sample(
     return Particles(scores, heights, float(log_evidence), memory, evaluations)
 
 
-def _move(
+def move(
     log_likelihood: LogLikelihood,
     power: float,
     scores: Floats,
