@@ -35,7 +35,7 @@ def freeze(volume: Ints, participation: Floats) -> str | None:
 def runaway(prices: Floats, anchors: Floats, tick: float) -> str | None:
     """Why the market exploded or collapsed, if it did. `anchors` are prices that the settings account for."""
     if (floored := prices < 1.5 * tick).any():
-        return f"the market collapsed: the price fell to one tick at step {floored.argmax():,}; refine it"
+        return f"the market collapsed to one tick at step {floored.argmax():,}; try a finer tick"
     outside = (prices > anchors.max() * RUNAWAY) | (prices < anchors.min() / RUNAWAY)
     if not outside.any():
         return None
