@@ -96,6 +96,14 @@ def test_the_user_overrules_the_evidence():
         screen(CLEAN, DATES[3], DATES[3])
 
 
+def test_one_error_does_not_excuse_another():
+    split = scaled(100, 307, 308, scaled(100, 303, 304, scaled(1 / 4, 300)))
+    assert left_out(split) == [300, 303, 304, 307, 308]
+    mixed = CLEAN * np.where(np.random.default_rng(1001).random(ROWS) < 0.4, 100, 1)
+    repaired = screen(mixed).hindsight()
+    assert np.abs(np.diff(np.log(repaired.prices))[repaired.kept[1:]]).max() < 0.05
+
+
 def test_missing_prices_shift_no_row():
     prices = scaled(100, 200, 201)
     prices.iloc[[0, 50, 51, 199]] = np.nan

@@ -39,14 +39,17 @@ _FACTORS = np.log([1.5, 2, 2.5, *range(3, 11), 12, 15, 20, 25, 30, 40, 50, *10.0
 
 def find_jumps(moves: Floats, real: Collection[int], errors: Collection[int]) -> list[Finding]:
     """`moves[t]` is the log return into row t. `real` and `errors` are rows that the user has ruled on."""
-    moved = np.flatnonzero(np.abs(moves) > UNCHANGED)
+    # A move that is rarely real says nothing of how calm prices are, or one error would excuse the next.
+    huge = np.abs(moves) > _RARELY_REAL
+    moved = np.flatnonzero((np.abs(moves) > UNCHANGED) & ~huge)
     if len(moved) < FEWEST_MOVES:
         return []
     ready = int(moved[REFERENCE_MOVES - 1]) if len(moved) >= REFERENCE_MOVES else NEVER
-    trusted = moves.copy()
+    trusted = np.where(huge, 0, moves)
     findings: list[Finding] = []
     departures: dict[int, float] = {}  # rows that may yet prove to open a misprint, with their scale
-    suspects = {*_large(moves, moved).tolist(), *(row + 1 for row in errors if row + 1 < len(moves))}
+    suspects = {*np.flatnonzero(huge).tolist(), *_large(moves, moved).tolist()}
+    suspects |= {row + 1 for row in errors if row + 1 < len(moves)}
     for row in sorted({row for row in suspects if row not in real} | {*errors}):
         since = max(row, ready)
         departures = {first: scale for first, scale in departures.items() if row - first <= AFTERMATH}
