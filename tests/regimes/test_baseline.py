@@ -64,3 +64,24 @@ def test_a_cycle_is_learned_from_the_past_and_saved_with_the_model(tmp_path):
     assert mm.find_regimes(prices.to_numpy()[260:], model=counted).model is counted
     with pytest.raises(mm.InputError, match="cycle of 26 rows"):
         mm.find_regimes(prices.to_numpy()[270:], model=counted)
+    for infer in (counted.filter, counted.smooth, counted.decode):
+        assert len(infer(prices.to_numpy()[260:])) == 2340
+        with pytest.raises(mm.InputError, match="cycle of 26 rows"):
+            infer(prices.to_numpy()[270:])
+
+
+@pytest.mark.parametrize(("bars", "rows"), [(78, 200), (390, 500), (390, 1100)])
+def test_a_few_sessions_with_no_timestamps_are_no_regimes(bars, rows):
+    shape = np.resize(np.roll(1 + 4 * np.linspace(-1, 1, bars) ** 2, 30), rows)
+    for seed in range(1000, 1004):
+        returns = 0.1 * shape * np.random.default_rng(seed).standard_normal(rows)
+        assert choose(as_observations(priced(returns))).states == 1
+
+
+def test_two_quiet_weekends_are_no_regime():
+    rng, times = np.random.default_rng(1000), pd.date_range("2024-01-01", periods=4000, freq="5min")
+    returns = np.where(times.day_of_week > 4, 0.03, 0.1) * two_regimes(rng, 4000) * rng.standard_normal(4000)
+    choice = choose(as_observations(priced(returns, times)))
+    weekday, weekend = choice.fit.parameters["cycle_weekend"]
+    assert choice.states == 2
+    assert weekend / weekday == pytest.approx(0.3, rel=0.35)

@@ -68,7 +68,7 @@ class Model:
 
     def filter(self, prices: Any, *, real_moves: Any = (), data_errors: Any = ()) -> Any:
         """P(state at t | prices up to t), one row per price. A data error is left out once it is known."""
-        seen = _observed(self.method, prices)
+        seen = self._given(prices)
         screening = _screened(prices, real_moves, data_errors, refuse=False)
         rows = [
             self._infer("filter", _mended(self.method, seen[:end], screening.as_of(end)))[first:]
@@ -78,13 +78,13 @@ class Model:
 
     def smooth(self, prices: Any, *, real_moves: Any = (), data_errors: Any = ()) -> Any:
         """P(state at t | all prices), one row per price."""
-        seen = _observed(self.method, prices)
+        seen = self._given(prices)
         seen = _mended(self.method, seen, _screened(prices, real_moves, data_errors).hindsight())
         return _indexed_like(prices, self._infer("smooth", seen))
 
     def decode(self, prices: Any, *, real_moves: Any = (), data_errors: Any = ()) -> Any:
         """The most likely path of states."""
-        seen = _observed(self.method, prices)
+        seen = self._given(prices)
         values = self._read(
             _mended(self.method, seen, _screened(prices, real_moves, data_errors).hindsight())
         )
@@ -123,6 +123,14 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, states={self.states}, {self.diagnostics})"
+
+    def _given(self, prices: Any) -> Observations:
+        seen = _observed(self.method, prices)
+        if "cycle_rows" in self.parameters and not isinstance(prices, Observations):
+            from marketmood.regimes.baseline.model import check_phase
+
+            check_phase(self.parameters, seen)
+        return seen
 
     def _read(self, seen: Observations) -> Observations | Floats:
         if self.fitted_prices:

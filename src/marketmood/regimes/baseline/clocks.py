@@ -33,11 +33,14 @@ def bar_length(times: Floats) -> float:
 
 
 def read(clock: str, times: Floats, bar: float) -> Reading:
-    """`clock` is "gap", "time_of_day", "time_since_open", "weekday" or "time_of_week"."""
+    """`clock` is "gap", "time_of_day", "time_since_open", "weekend", "weekday" or "time_of_week"."""
     now, gaps, width = times[1:] - _MONDAY, np.diff(times), max(bar, MINUTE)
     if clock == "gap":
         doublings = np.log2(np.maximum(gaps, 1e-9) / bar).round().clip(-8, _GAP_SLOTS - 9) + 8
         return Reading(doublings.astype(np.int64), _whole(now, DAY if bar < DAY / 2 else WEEK), _GAP_SLOTS)
+    if clock == "weekend":
+        days = _whole(now, DAY)
+        return Reading((days % 7 > 4).astype(np.int64), days, 2)
     period = WEEK if "week" in clock else DAY
     turns = _whole(now, period)
     if clock == "weekday":

@@ -13,9 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from marketmood.core.arrays import Floats
+from marketmood.core.dates import dates_of
 from marketmood.core.observations import Observations
 from marketmood.regimes.baseline.autocorrelation import regress
 from marketmood.regimes.baseline.model import Baseline, adjusted, cycle_factors, learn_baseline
+from marketmood.regimes.baseline.session import session_factors
 from marketmood.regimes.method import Fit
 from marketmood.regimes.switching.method import Switching
 from marketmood.regimes.switching.search import search
@@ -27,6 +29,7 @@ _CHOICE_ROWS = 32_768  # longer series are sampled
 _MARGINS = {"volatility": 6.0, "sentiment": 9.0}  # log evidence that regimes need over none
 _MEMORY_MARGIN = 3.0
 _LEAST_CLUSTERING = 3.0  # a z score
+_SESSION_COST = 6.0  # in log evidence, for the length, phase and depth of a session that is fitted
 _LEAST_STAY = 0.5
 _MIXTURE_STEPS = 6
 _JUMP = 6.0  # in the scaling's unit: no smaller move is capped
@@ -141,12 +144,15 @@ def _trials(
     series = series.thinned(_CHOICE_ROWS)
     one_state, previous = search(series, 1, method).evidence, -np.inf
     linear_gain = cache(lambda: _linear_gain(series, one_state, method) if form == "sentiment" else 0.0)
+    timeless = form == "volatility" and dates_of(seen.index) is None
+    session_gain = cache(lambda: _session_gain(series, one_state, method) if timeless else -np.inf)
     possible = form == "sentiment" or baseline.clustering > _LEAST_CLUSTERING
     for count in [states] if states else range(2, MOST_STATES + 1):
         fitted = search(series, count, method)
         gain = fitted.evidence - one_state
         rival = linear_gain() if gain > hopeless else 0.0
-        persistent = possible and gain - rival > hopeless and _persists(series, fitted, method)
+        plausible = possible and gain - rival > hopeless and gain > session_gain()
+        persistent = plausible and _persists(series, fitted, method)
         yield Trial(form, count, gain, persistent, rival), fitted
         if gain < max(_to_beat(previous), 0):
             return
@@ -159,6 +165,14 @@ def _linear_gain(series: Series, one_state: float, method: Switching) -> float:
     if not line.weights.any():
         return 0.0
     return max(search(series._replace(move=line.residuals), 1, method).evidence - one_state, 0.0)
+
+
+def _session_gain(series: Series, one_state: float, method: Switching) -> float:
+    """What one state gains if its noise follows the U shape of a trading session."""
+    if (factors := session_factors(series.move)) is None:
+        return -np.inf
+    cyclic = series._replace(inverse_noise=series.inverse_noise / factors)
+    return search(cyclic, 1, method).evidence - one_state - _SESSION_COST
 
 
 def _persists(series: Series, fitted: Solution, method: Switching) -> bool:

@@ -18,6 +18,7 @@ _CYCLES = {
     "gap": "their larger size after a gap in the bars",
     "time_of_day": _DAILY,
     "time_since_open": _DAILY,
+    "weekend": _WEEKLY,
     "weekday": _WEEKLY,
     "time_of_week": _WEEKLY,
 }
