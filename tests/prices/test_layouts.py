@@ -265,3 +265,27 @@ def test_an_adjusted_close_without_a_name_is_preferred(save, truth, same):
     bars = pd.DataFrame({"open": close.shift(fill_value=1920), "high": 4000, "low": 500, "close": close})
     same(mm.read_prices(save(bars.assign(adjusted=truth, volume=7).to_csv(header=False))))
     same(mm.read_prices(save(bars.assign(mean=(bars["open"] + close) / 2).to_csv(header=False))), close)
+
+
+def test_printed_frames_are_read_whole_or_refused(save, bars):
+    times = pd.date_range("2021-03-01 09:30", periods=60, freq="5min", name="time")
+    prices = mm.read_prices(save(bars.set_axis(times).reset_index().to_string()))
+    assert prices.index.tolist() == times.tolist()
+    for text in (bars.to_string(line_width=45), bars.to_string(max_rows=40)):
+        with pytest.raises(mm.InputError, match="wrapped or cut short"):
+            mm.read_prices(save(text))
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("Y,M,D,Close", "{d:%Y,%-m,%-d},{p}"), ("Date,Close,CPI Adjusted Close", "{d:%F},{p},{x}")],
+)
+def test_short_and_restated_names(header, row, save, rows, same):
+    same(mm.read_prices(save(header, rows(row)[::-1])))
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8-sig", "UTF8", "utf-16", "utf-16-le", "sjis", "windows-1251", "latin-1"]
+)
+def test_any_name_of_an_encoding_is_taken(encoding, save, rows, same):
+    same(mm.read_prices(save("Date,Close", rows("{d:%F},{p}"), encoding=encoding), encoding=encoding))

@@ -98,11 +98,48 @@ def test_epochs_across_1970(save):
 
 
 @pytest.mark.parametrize("origin", ["1899-12-30", "1960-01-01", "1970-01-01"])
-@pytest.mark.parametrize(("start", "bars"), [("2021-02-15", "B"), ("1975-03-03", "B"), ("2001-01-31", "ME")])
+@pytest.mark.parametrize(("start", "bars"), [("2021-02-15", "B"), ("2001-01-31", "ME")])
 def test_the_calendar_tells_where_a_count_of_days_starts(origin, start, bars, save):
     days = pd.date_range(start, periods=60, freq=bars)
     lines = [f"{(day - pd.Timestamp(origin)).days},{100 + i}" for i, day in enumerate(days)]
     assert mm.read_prices(save("Date,Close", lines)).index.tolist() == days.tolist()
+
+
+def counted(times, origin, unit):
+    return [
+        f"{(time - pd.Timestamp(origin)) // pd.Timedelta(1, unit)},{100 + i}" for i, time in enumerate(times)
+    ]
+
+
+@pytest.mark.parametrize("unit", ["D", "s", "ms"])
+def test_a_count_that_fits_two_calendars_is_refused(unit, save):
+    """Ten years on, Monday to Friday is Sunday to Thursday."""
+    days = pd.bdate_range("2005-03-01", periods=60)
+    path = save("Date,Close", counted(days, "1960-01-01", unit))
+    with pytest.raises(mm.InputError, match="--date-origin 1960-01-01"):
+        mm.read_prices(path)
+    assert mm.read_prices(path, date_origin="1960-01-01").index.tolist() == days.tolist()
+
+
+def test_sundays_in_sas_do_not_pass_for_mondays_in_a_spreadsheet(save):
+    days = pd.bdate_range("2021-03-01", periods=60, freq="C", weekmask="Sun Mon Tue Wed Thu")
+    with pytest.raises(mm.InputError, match="--date-origin 1960-01-01"):
+        mm.read_prices(save("Date,Close", counted(days, "1960-01-01", "D")))
+
+
+@pytest.mark.parametrize(
+    ("times", "origin"),
+    [
+        (pd.bdate_range("2024-03-01", periods=60), "1960-01-01"),
+        (pd.date_range("2001-01-31", periods=60, freq="ME"), "1960-01-01"),
+        (pd.bdate_range("2015-03-02", periods=60) - pd.Timedelta(hours=9), "1970-01-01"),  # Tokyo's midnights
+        (pd.date_range("2015-03-01", periods=60, freq="W-SUN"), "1970-01-01"),
+        (pd.date_range("2015-03-01", periods=60, freq="h"), "1970-01-01"),
+        (pd.date_range("2015-03-01", periods=60), "1970-01-01"),
+    ],
+)
+def test_seconds_are_unix_times_unless_the_calendar_denies_it(times, origin, save):
+    assert mm.read_prices(save("time,close", counted(times, origin, "s"))).index.tolist() == times.tolist()
 
 
 @pytest.mark.parametrize(

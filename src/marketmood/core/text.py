@@ -1,5 +1,6 @@
 """A user's text file: its bytes as text, and its lines as cells."""
 
+import codecs
 import csv
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -9,15 +10,17 @@ from charset_normalizer import from_path
 
 from marketmood.core.errors import InputError
 
-ENCODINGS = ("ascii", "utf_8", "utf_16", "cp1252")
+# Latin-1 fits any bytes. It garbles the names of other code pages, but not their digits.
+ENCODINGS = ("ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1")
 SEPARATORS = "\t;|,"
 
 
-def decoded(path: Path, encodings: Sequence[str] = ENCODINGS) -> str | None:
-    """None for a file that is not text in any of the encodings."""
+def decoded(path: Path, encoding: str | None = None) -> str | None:
+    """None for a file that is not text."""
+    allowed = [codecs.lookup(encoding).name.removesuffix("-sig")] if encoding else list(ENCODINGS)
     # Names look like noise to the library, so it is given no say: the first encoding that fits is taken.
     match = from_path(
-        path, steps=1, chunk_size=1, threshold=100, cp_isolation=list(encodings), preemptive_behaviour=False
+        path, steps=1, chunk_size=1, threshold=100, cp_isolation=allowed, preemptive_behaviour=False
     ).best()
     return None if match is None or "\0" in (text := str(match)) else text
 

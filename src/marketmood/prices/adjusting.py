@@ -16,14 +16,15 @@ def split_divisors(prices: Floats, factors: Floats, divides: bool) -> Floats | N
     The reading that leaves the smallest moves is taken. `divides` says that the name favours the first.
     """
     given = pd.Series(np.where(factors > 0, factors, np.nan))
-    running, on_the_day = np.log(given.ffill().bfill().fillna(1)), np.log(given.fillna(1)).cumsum()
+    filled = given.ffill().bfill().fillna(1).to_numpy()
+    running, on_the_day = np.log(filled), np.log(given.fillna(1)).cumsum()
     added = np.log1p(given.fillna(0)).cumsum()  # CRSP's FACPR counts the new shares for each old one
     readings = np.array([running, 0 * running, -running, -on_the_day, on_the_day, -added])
     moves = np.abs(np.diff(np.log(prices) - readings)).sum(axis=1)
     moves[0 if divides else 1] -= SPLIT
     best = readings[moves.argmin()]
     if moves.argmin() == 0 and divides:
-        return given.ffill().bfill().fillna(1).to_numpy() if best.any() else None
+        return filled if best.any() else None
     return np.exp(best - best[-1]) if np.ptp(best) else None
 
 

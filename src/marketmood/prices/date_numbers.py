@@ -9,7 +9,8 @@ from marketmood.core.arrays import Floats
 from marketmood.prices.cells import matches
 from marketmood.prices.refusal import Refusal, Way
 
-_ORIGINS = ("1899-12-30", "1960-01-01", "1970-01-01")  # day 0 in spreadsheets, in SAS and Stata, and in R
+_SPREADSHEETS, _SAS, _UNIX = "1899-12-30", "1960-01-01", "1970-01-01"  # Stata counts as SAS, and R as Unix
+_DAY = np.timedelta64(1, "D")
 
 
 def without_the_point(values: Floats, cells: pa.Array) -> Floats | None:
@@ -56,36 +57,8 @@ def are_short_dates(values: Floats, known: Floats) -> bool:
 
 
 def from_day_counts(values: Floats, origin: str | None) -> Any:
-    """Without an origin, the one that leaves no dates in the future, and none on weekends or in mid-month."""
     since = duration(np.where(np.abs(values) < 3e6, np.round(values * 86_400), np.nan))
-    readings = {start: np.datetime64(start, "us") + since for start in ([origin] if origin else _ORIGINS)}
-    past = [start for start, times in readings.items() if not _is_future(times)]
-    fitting = [start for start in past if _misfit(readings[start]) < 0.02] or past
-    if len(fitting) > 1:
-        row = int(np.isfinite(values).argmax())
-        dates = " or ".join(str(readings[start][row])[:10] for start in fitting)
-        way = Way("say which day is day 0 with", "date_origin", fitting, shown=3)
-        raise Refusal(f"the count of days {values[row]:.10g} can be {dates}", "", way, row=row)
-    return readings[(fitting or list(readings))[0]]
-
-
-def _is_future(times: Any) -> bool:
-    return bool((times > np.datetime64("now")).mean() > 0.05)
-
-
-def _misfit(times: Any) -> float:
-    """The share of days that break the best of three habits: weekdays, months' starts, or months' ends."""
-    days = times[~np.isnat(times)].astype("datetime64[D]")
-    months, next_days = days.astype("datetime64[M]"), days + np.timedelta64(1, "D")
-    habits = np.is_busday(days), days == months, next_days.astype("datetime64[M]") != months
-    return 1 - max(int(kept.sum()) for kept in habits) / max(len(days), 1)
-
-
-def are_days(values: Floats) -> bool:
-    """Whether nearly all read as YYYYMMDD."""
-    year, month, day = values // 10_000, values // 100 % 100, values % 100
-    valid = (year > 1700) & (year < 2200) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
-    return bool(valid.mean() > 0.95)
+    return _from_origin(since, [origin] if origin else [_SPREADSHEETS, _SAS, _UNIX], values)
 
 
 def from_epoch(values: Floats, known: Floats, origin: str | None) -> Any:
@@ -95,9 +68,56 @@ def from_epoch(values: Floats, known: Floats, origin: str | None) -> Any:
     if not np.nanmin(values / units) > 3e8:  # near 1970 a number's size says nothing of its unit
         units = per_second[np.searchsorted(limits, np.quantile(np.abs(known), 0.9))]
     since = _microseconds(values * (1e6 / units))
-    unix, sas = (np.datetime64(origin or start, "us") + since for start in ("1970-01-01", "1960-01-01"))
-    # SAS and Stata count from 1960, so as Unix times theirs fall in the future, and on weekends.
-    return sas if _is_future(unix) and _misfit(sas) < 0.02 < _misfit(unix) else unix
+    origins = [origin] if origin else [_UNIX, _SAS] if _may_be_from_sas(since) else [_UNIX]
+    return _from_origin(since, origins, values)
+
+
+def _from_origin(since: Any, origins: list[str], values: Floats) -> Any:
+    """From the one origin that leaves no dates in the future, and keeps to a calendar if any does."""
+    readings = {start: np.datetime64(start, "us") + since for start in origins}
+    past = [start for start in origins if (readings[start] > np.datetime64("now")).mean() <= 0.05]
+    if len(past) > 1 and len(past := [start for start in past if _calendars(readings[start])] or past) > 1:
+        row = int(np.isfinite(values).argmax())
+        dates = " or ".join(str(readings[start][row])[:10] for start in past)
+        way = Way("say which day is day 0 with", "date_origin", past, shown=3)
+        raise Refusal(f"the date {values[row]:.15g} can be {dates}", "", way, row=row)
+    return readings[(past or origins)[0]]
+
+
+def _may_be_from_sas(since: Any) -> bool:
+    """Unix time is far more common, so it is doubted only if it breaks a calendar that SAS's origin keeps."""
+    since = np.sort(since[~np.isnat(since)][:100_000])
+    unix, sas = (np.datetime64(start, "us") + since for start in (_UNIX, _SAS))
+    if not len(since) or _calendars(unix) - {"Sun-Thu"}:
+        return False
+    if unix[0] > np.datetime64("now"):
+        return True
+    if since[-1] - since[0] < 14 * _DAY:
+        return False
+    # East of Greenwich, a daily bar starts in the evening before its day.
+    if (since % _DAY >= np.timedelta64(11, "h")).all() and np.median(np.diff(since)) >= _DAY:
+        return False
+    return bool(_calendars(sas) - {"Sun-Thu"}) and np.median(np.diff(since)) != 7 * _DAY
+
+
+def _calendars(times: Any) -> set[str]:
+    """Those that nearly all the days keep to."""
+    days = times[~np.isnat(times)].astype("datetime64[D]")
+    months = days.astype("datetime64[M]")
+    kept = {
+        "Mon-Fri": np.is_busday(days),
+        "Sun-Thu": np.is_busday(days + _DAY),
+        "months' starts": days == months,
+        "months' ends": (days + _DAY).astype("datetime64[M]") != months,
+    }
+    return {name for name, fits in kept.items() if fits.sum() > 0.98 * len(days)}
+
+
+def are_days(values: Floats) -> bool:
+    """Whether nearly all read as YYYYMMDD."""
+    year, month, day = values // 10_000, values // 100 % 100, values % 100
+    valid = (year > 1700) & (year < 2200) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    return bool(valid.mean() > 0.95)
 
 
 def duration(seconds: Floats) -> Any:

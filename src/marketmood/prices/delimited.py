@@ -12,11 +12,10 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from marketmood.core.errors import InputError
-from marketmood.core.text import ENCODINGS, decoded, find_separator, split_lines
+from marketmood.core.text import decoded, find_separator, split_lines
 from marketmood.prices.cells import MISSING, kind_of, kinds_of
 from marketmood.prices.grid import HEAD_ROWS, LATER_ROWS, Body, Grid, check_size
 
-_GARBLED = re.compile(r"[\x80-\x9fƒ†-‰]|[¡-ÿ]{3}")
 _LINE = re.compile(rb"[^\n]*\n")
 
 
@@ -24,7 +23,11 @@ class Delimited(Grid):
     row_word = "line"
 
     def __init__(self, path: Path, encoding: str | None) -> None:
-        data = _text(path, encoding).encode()
+        if (text := decoded(path, encoding)) is None:
+            what = f"text in {encoding}" if encoding else "text, Parquet or a workbook"
+            raise InputError(f"it is not {what}; unpack it, or name its encoding with --encoding")
+        data = text.encode()
+        del text
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         self._ended = data.endswith(b"\n")
@@ -36,7 +39,6 @@ class Delimited(Grid):
         head = data[: self._starts[-1]].decode().split("\n")[:-1]
         if re.match(r"\s*(<!doctype|<html|<\?xml|[{\[]\s*[\"{\[])", "".join(head[:5]), re.IGNORECASE):
             raise InputError("it holds a web page or JSON, not a table; download the prices again as CSV")
-        self.garbled = not encoding and any(map(_GARBLED.search, head[:20]))
         self.separator = _separator(head)
         self.head = _aligned(head) if self.separator == " " else split_lines(head, self.separator)
         check_size(self._lines, max(map(len, self.head)))
@@ -129,20 +131,6 @@ def _gather(
     return {position: pa.array(column, pa.string()) for position, column in cells.items()}, misshapen
 
 
-def _text(path: Path, encoding: str | None) -> str:
-    if encoding:
-        try:
-            return path.read_bytes().decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
-        except UnicodeError as error:
-            raise InputError(f"it is not text in {encoding} ({error}); name another encoding") from None
-    # Latin-1 fits any bytes. It garbles the names of other code pages, but not their digits.
-    if (text := decoded(path, [*ENCODINGS, "latin_1"])) is None:
-        raise InputError(
-            "it is not text, Parquet or a workbook; unpack it, or name its encoding with --encoding"
-        )
-    return text
-
-
 def _separator(head: list[str]) -> str:
     """The one that cuts out the most dates and numbers. Spaces are the last resort."""
     lines = [line[:2000].strip(" ") for line in head if line.strip()]
@@ -162,6 +150,8 @@ def _score(rows: list[list[str]]) -> float:
 def _aligned(lines: list[str]) -> list[list[str]]:
     """Rows separated by spaces. In a printed table, each word of the header names the column below it."""
     rows = split_lines(lines, " ")
+    if any(row[-1] == "\\" or (len(row) > 1 and set(row) <= {"..", "..."}) for row in rows if row):
+        raise InputError("it is a frame that was wrapped or cut short in printing; save it with .to_csv()")
     first = next((row for row, kinds in enumerate(kinds_of(rows)) if kinds.count("number")), 0)
     spans = [cell.span() for cell in re.finditer(r"\S+", lines[first])]
     for row, line in enumerate(lines[:first] if len(spans) == len(rows[first]) else []):

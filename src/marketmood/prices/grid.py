@@ -32,7 +32,6 @@ class Grid(ABC):
     later: list[list[str]]
     separator = ""
     row_word = "row"
-    garbled = False  # whether its text seems to be of another code page than it was read in
     header_rows: int | None = None  # where the format itself says
 
     @abstractmethod

@@ -30,7 +30,7 @@ _ADJUSTED = _vocabulary("""
     复权单位净值 수정종가 수정주가
 """)
 _NEGATIONS = _vocabulary("un non not no without before pre nicht ohne sin não niet ej nie не без 不 未")
-_RESTATED = _vocabulary("real deflated inflation seasonally log ln")
+_RESTATED = _vocabulary("real deflated inflation cpi seasonally log ln")
 # Best first. The adjusted close comes before them all.
 _PRICES = (
     _vocabulary("""
@@ -85,12 +85,12 @@ _OTHERS = _RETURNS.union(*_FIELDS.values(), _EVENTS) | _vocabulary("""
 """)
 _KNOWN = _ADJUSTED.union(*_PRICES, _FILLERS)
 _PARTS_OF_TIME = {
-    "year": _vocabulary("year yr yyyy jahr année an año ano anno jaar rok år yıl год 年 年份 년 연도"),
+    "year": _vocabulary("year yr y yy yyyy jahr année an año ano anno jaar rok år yıl год 年 年份 년 연도"),
     "quarter": _vocabulary("quarter qtr q quartal trimestre kwartaal квартал 季度"),
     "month": _vocabulary(
-        "month mon mo mm period monat mois mes mese maand miesiąc månad ay месяц 月 月份 월"
+        "month mon mo m mm period monat mois mes mese maand miesiąc månad ay месяц 月 月份 월"
     ),
-    "day": _vocabulary("day dd tag jour día giorno dag dzień gün день 日 일"),
+    "day": _vocabulary("day d dd tag jour día giorno dag dzień gün день 日 일"),
     "hour": _vocabulary("hour hr hh stunde"),
     "minute": _vocabulary("minute min"),
 }

@@ -17,6 +17,7 @@ from marketmood.core.errors import InputError
 from marketmood.core.paths import users_path
 from marketmood.prices.delimited import Delimited
 from marketmood.prices.grid import MAX_BYTES, Grid
+from marketmood.prices.names import price_name
 from marketmood.prices.options import ReadingOptions
 from marketmood.prices.refusal import Refusal
 from marketmood.prices.rows import REPEATED, UNREADABLE
@@ -120,8 +121,9 @@ def read_price_file(
         except Refusal as refusal:
             raise InputError(refusal.advised(lambda changes: _check_sound(read(changes), changes))) from None
     except InputError as error:
-        garbled = any(grid.garbled for grid in grids.values())
-        hint = ". Its text looks garbled: name its code page with --encoding" if garbled else ""
+        cells = [cell for grid in grids.values() if grid.separator for row in grid.head[:20] for cell in row]
+        foreign = not "".join(cells).isascii() and not any(map(price_name, cells))
+        hint = ". If its text looks garbled, name its code page with --encoding" if foreign else ""
         raise InputError(_printable(f"{path}: {error}{hint}")) from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None

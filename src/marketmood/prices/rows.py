@@ -73,28 +73,28 @@ class Rows:
             if matches(cells, r"\d\s*%\s*$").sum() > priced.sum():
                 raise self._returns("its cells are percentages")
             broken[gaps[matches(cells, r"\pN") & ~matches(cells, r"\pL{5}|#")]] = True
+        undated = np.flatnonzero(~timed)
         # Below the last date, a number beside a word is a total.
-        undated = np.flatnonzero(priced & ~timed)
-        if self.time_cells is not None and len(undated):
-            footer = undated > (np.flatnonzero(timed)[-1] if timed.any() else len(timed))
-            texts = self.time_cells.take(undated).cast(pa.string())
-            # A formula's error, such as #NAME?, is a note too, unless it took many of the dates.
-            failed = matches(texts, r"^\s*#") & (len(undated) < 0.2 * timed.sum())
-            broken[undated[(~footer | matches(texts, r"^\s*[\d#]")) & ~failed]] = True
+        footer = np.arange(len(timed)) > (np.flatnonzero(timed)[-1] if timed.any() else len(timed))
+        broken |= priced & ~timed & (~footer | self._dates_like(r"^\s*[\d#]", undated))
+        # A formula's error, such as #NAME?, is a note too, unless it took many of the dates.
+        failed = priced & self._dates_like(r"^\s*#", undated)
+        failed &= (priced & ~timed).sum() < 0.2 * timed.sum()
+        broken &= ~failed
         if broken.any() and not self.options.skip_unreadable:
             raise self._unreadable(broken, timed, misshapen)
         self._count("without a price", timed & ~priced & ~broken)
         self._count(UNREADABLE, broken)
-        if self.time_cells is not None:
-            others = ~timed & ~broken
-            others[others] = matches(self.time_cells.filter(others).cast(pa.string()), r"\S")
-            failed = np.zeros_like(others)
-            failed[others] = (
-                matches(self.time_cells.filter(others).cast(pa.string()), r"^\s*#") & priced[others]
-            )
-            self._count("with an error for a date", failed)
-            self._count("of notes", others & ~failed)
+        self._count("with an error for a date", failed)
+        self._count("of notes", self._dates_like(r"\S", undated) & ~broken & ~failed)
         return timed & priced & ~broken
+
+    def _dates_like(self, pattern: str, rows: Ints) -> Any:
+        """For every row, whether it is one of `rows` and its date's cell matches."""
+        found = np.zeros(len(self.values), bool)
+        if self.time_cells is not None:
+            found[rows] = matches(self.time_cells.take(rows).cast(pa.string()), pattern)
+        return found
 
     def _unreadable(self, broken: Any, timed: Any, misshapen: dict[int, str]) -> Refusal:
         row = int(broken.argmax())

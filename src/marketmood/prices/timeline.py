@@ -157,7 +157,8 @@ def _clocks(columns: list[Column], day: Column) -> list[Column]:
         return []
     for before, column in pairwise([day, *columns]):
         # Without a name, digits are a time of day if they follow a date that repeats.
-        repeats = before is day and not column.name and 2 * len(set(day.sample)) < len(day.sample)
+        follows = column.position == day.position + 1
+        repeats = follows and not column.name and 2 * len(set(day.sample)) < len(day.sample)
         digits = column.kind == "number" and all(len(c) <= 6 and "." not in c for c in column.sample)
         compact = digits and column is not day and (repeats or names.words(column.name) == ("time",))
         if compact or (column.kind == "clock" and (before is day or before.kind != "date")):
