@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from marketmood.regimes.history.finding import find_regimes
     from marketmood.regimes.method import Fit, Method, Sample, SignalMethod
     from marketmood.regimes.model import Model, fit, load
+    from marketmood.returns.fitted import load_forecaster
+    from marketmood.returns.fitting import fit_forecaster
     from marketmood.returns.forecaster import Forecaster
     from marketmood.returns.forecasting import forecast
     from marketmood.returns.herding.simulation import simulate_herding
@@ -44,8 +46,10 @@ _HOMES = {
     "equilibrium_price": "market.equilibrium",
     "find_regimes": "regimes.history.finding",
     "fit": "regimes.model",
+    "fit_forecaster": "returns.fitting",
     "forecast": "returns.forecasting",
     "load": "regimes.model",
+    "load_forecaster": "returns.fitted",
     "preset": "market.presets",
     "read_bars": "prices.reading",
     "open_results": "study.results",
@@ -74,8 +78,10 @@ __all__ = [
     "equilibrium_price",
     "find_regimes",
     "fit",
+    "fit_forecaster",
     "forecast",
     "load",
+    "load_forecaster",
     "open_results",
     "preset",
     "read_bars",

@@ -10,8 +10,9 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from marketmood.returns.herding import sv as herding_sv
-from marketmood.returns.herding.chain import draw, transition_matrix
+from marketmood.returns.herding.chain import transition_matrix, walk
 from marketmood.returns.herding.filter import HerdingFilter
+from marketmood.returns.herding.search import BinnedLikelihood
 from marketmood.returns.herding.sv_filter import CellFilter
 
 SEEDS = st.integers(1000, 1999)
@@ -78,7 +79,7 @@ def test_herding_sv_equals_enumeration(seed, size):
     found = CellFilter(cells).advance(returns, True)
     np.testing.assert_allclose(found.predictive.log_density(returns), scores, rtol=0, atol=1e-10)
     np.testing.assert_allclose(found.buyers, buyers, rtol=0, atol=1e-10)
-    assert CellFilter(cells).log_likelihood(returns)[0] == pytest.approx(scores.sum(), abs=1e-10)
+    assert CellFilter(cells).log_densities(returns).sum() == pytest.approx(scores.sum(), abs=1e-10)
 
 
 def unbanded(agents, parameters, returns):
@@ -116,19 +117,30 @@ def test_a_rise_that_needs_more_sellers_than_are_left_keeps_the_belief_sound():
     np.testing.assert_allclose(buyers[2:], [1.0, 0.95, 0.95], atol=1e-3)
 
 
-def test_the_backward_pass_gives_the_gradient():
+def test_the_search_has_the_exact_likelihood_and_its_gradient():
     point = np.array([-5.0, -4.0, -2.0, -0.3, -0.2, 0.1, 1.5, 0.15, 0.6])
     returns = np.random.default_rng(1000).standard_t(4, 150)
+    whole = returns.round()  # Each of these has a bin to itself.
 
-    def value(point):
-        return herding_sv._likelihood(40, point, returns)[0]
+    def cells(point):
+        return herding_sv.cells(40, herding_sv._parameters(point))
 
-    central = [(value(point + nudge) - value(point - nudge)) / 2e-4 for nudge in 1e-4 * np.eye(9)]
-    np.testing.assert_allclose(herding_sv._likelihood(40, point, returns)[1], central, rtol=1e-4, atol=1e-4)
+    def exact(point, returns):
+        return CellFilter(cells(point)).log_densities(returns).sum()
+
+    value, gradient = BinnedLikelihood(cells)(point, whole)
+    central = [
+        (exact(point + nudge, whole) - exact(point - nudge, whole)) / 2e-4 for nudge in 1e-4 * np.eye(9)
+    ]
+    assert value == pytest.approx(exact(point, whole), abs=1e-6)
+    np.testing.assert_allclose(gradient, central, rtol=1e-4, atol=1e-4)
+    assert BinnedLikelihood(cells)(point, returns)[0] == pytest.approx(exact(point, returns), abs=0.2)
 
 
 def test_draws_follow_the_matrix():
-    matrix, rows = transition_matrix(5, 0.1, 0.3, 0.9), np.tile(np.arange(6), 20_000)
+    states = walk(transition_matrix(5, 0.1, 0.3, 0.9), np.ones(6), 50_000, 4, np.random.default_rng(1000))
     counts = np.zeros((6, 6))
-    np.add.at(counts, (rows, draw(matrix, rows, np.random.default_rng(1000))), 1)
-    np.testing.assert_allclose(counts / 20_000, plain_matrix(5, 0.1, 0.3, 0.9), atol=0.012)
+    np.add.at(counts, (states[:, :-1], states[:, 1:]), 1)
+    np.testing.assert_allclose(
+        counts / counts.sum(1, keepdims=True), plain_matrix(5, 0.1, 0.3, 0.9), atol=0.012
+    )

@@ -40,7 +40,7 @@ def backtest(series):
 
 @cache
 def run(model, series="plain"):
-    few = {"agents": 12} if model in ("herding", "herding_sv", "mixture") else {}
+    few = {"agents": 12} if model in ("herding", "herding_sv", "mixture", "ensemble") else {}
     return backtest(series).run(model, **few)
 
 
@@ -74,7 +74,8 @@ def test_the_density_integrates_to_one_and_to_the_table(model):
 @pytest.mark.parametrize("model", FITTED)
 def test_simulated_paths_start_from_the_exact_outlook(model):
     fitted, levels = run(model), np.array([0.01, 0.05, 0.5, 0.9])
-    first = fitted._at_end.simulate(40_000, 2, np.random.default_rng(1000))[:, 0]
+    belief = fitted.latest.walker(0).catch_up(backtest("plain").series.bars)
+    first = fitted.latest.draw_totals(belief, 40_000, 2, np.random.default_rng(1000))[:, 0]
     outlook = fitted.outlook([1, 10], paths=2000)
     reached = (first[:, None] < outlook[1].quantiles(levels)).mean(axis=0)
     assert (np.abs(reached - levels) < 4 * np.sqrt(levels * (1 - levels) / 40_000)).all()
@@ -110,10 +111,18 @@ def test_rows_are_labelled_as_the_later_price():
     assert list(plain.index) == list(range(251, 501))
 
 
-def test_the_outlook_is_the_forecast_that_one_more_price_would_get():
-    longer = Backtest(PRICES, 400 / 500).run("gjr").table.iloc[-1]
-    shorter = Backtest(PRICES[:-1], 400 / 499).run("gjr").outlook([1])[1]
-    assert shorter.value_at_risk(0.01) == -longer["q01"]
+def test_the_outlook_is_the_next_forecast_of_a_fit_on_all_prices():
+    longer = Backtest(PRICES[:400], 398).run("gjr").table.iloc[-1]
+    shorter = Backtest(PRICES[:399], 0.5).run("gjr").outlook([1])[1]
+    assert 1 < shorter.value_at_risk(0.01) / -longer["q01"] < 1.01
+
+
+def test_the_outlook_carries_the_uncertainty_of_the_mean():
+    returns = np.random.default_rng(1000).standard_normal(200)
+    fitted = mm.fit_forecaster(prices := np.exp(np.append(0, returns).cumsum() / 100), "arch1")
+    # The textbook variance of a sum of h future values, when their mean was estimated from n.
+    expected = returns.var() * 400 * (1 + 400 / 200)
+    assert fitted.outlook(prices, [400], paths=4000)[400].draws.var() == pytest.approx(expected, rel=0.1)
 
 
 def test_any_row_of_a_long_table_can_be_drawn_again():
@@ -144,11 +153,12 @@ def test_the_window_bounds_the_fit():
 @pytest.mark.parametrize("index", [sp500, nasdaq], ids=["sp500", "nasdaq"])
 def test_herding_holds_its_own_on_the_indices(index):
     indices = Backtest(index.load()["Adj Close"], seed=1000)
-    models = ("arch1", "garch", "gjr", "herding", "herding_sv", "mixture")
+    models = ("arch1", "garch", "gjr", "herding", "herding_sv", "mixture", "ensemble", "sv")
     score = {model: indices.run(model).table["log_density"].mean() for model in models}
     assert score["herding"] > max(score["arch1"] + 0.20, score["garch"] + 0.025)
     assert score["herding_sv"] > score["gjr"] - 0.005
-    assert score["mixture"] >= score["gjr"]
+    assert score["ensemble"] > score["mixture"] >= score["gjr"]
+    assert score["sv"] > score["gjr"]
 
 
 @pytest.mark.parametrize(

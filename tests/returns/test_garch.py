@@ -50,5 +50,6 @@ def test_ewma_is_the_moving_average_of_earlier_squares(backtest):
 def test_simulated_paths_have_the_variance_that_arch_forecasts(backtest):
     ours = backtest.run("garch")
     theirs = arch_model(backtest.returns).fix(list(ours.parameters.values())[:-2]).forecast(horizon=10)
-    draws = ours.outlook([10], paths=100_000)[10].draws
+    belief = ours.tested.walker(0).catch_up(backtest.series.bars)
+    draws = belief.simulate(100_000, 10, np.random.default_rng(1000)).sum(axis=1)
     assert draws.var() == pytest.approx(theirs.variance.iloc[-1].sum(), rel=0.02)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from marketmood.returns.forecasting import Backtest
-from marketmood.returns.pool import _weight
+from marketmood.returns.pool import pool_weights
 
 AGENTS = 14
 
@@ -54,5 +54,5 @@ def test_herding_sv_recovers_its_parameters():
 def test_the_pools_weight_is_the_share_that_the_first_model_generated():
     rng = np.random.default_rng(1003)
     draws = rng.standard_normal(20_000) + 2 * (rng.random(20_000) < 0.7)
-    assert _weight(0.5 * draws**2 - 0.5 * (draws - 2) ** 2) == pytest.approx(0.7, abs=0.015)
-    assert 0.99 < _weight(np.full(500, 1e4)) < 1
+    assert pool_weights(-0.5 * (draws - [[2], [0]]) ** 2, (1, 1))[0] == pytest.approx(0.7, abs=0.015)
+    assert 0.99 < pool_weights(np.array([[1e4], [0]]).repeat(500, 1), (1, 1))[0] < 1

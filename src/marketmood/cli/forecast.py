@@ -141,6 +141,7 @@ def _run_models(
 
     from marketmood.returns.forecasting import Backtest
     from marketmood.returns.outcome import run_model
+    from marketmood.returns.series import ReturnSeries
 
     def step(task: str, share: float) -> None:
         shares[task] = share
@@ -148,7 +149,7 @@ def _run_models(
         show(min(sum(shares.copy().values()) / (2 * len(chosen)), 1), f"{task} {share:.0%}")
 
     shares: dict[str, float] = {}
-    backtest = Backtest(screening, train, seed=seed, progress=step)
+    backtest = Backtest(ReturnSeries(screening), train, seed=seed, progress=step)
     models = [choice.build() for choice in chosen.values()]  # Imports of compiled code must not interleave.
     with progress("Fitting the models") as show, ThreadPool(command_threads()) as pool:
         outcomes = pool.imap(lambda model: run_model(backtest, model, horizons), models)

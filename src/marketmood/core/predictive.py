@@ -17,6 +17,8 @@ from marketmood.core import predictive_kernels as kernels
 from marketmood.core.arrays import Floats
 from marketmood.core.student import area_below, log_peaks, lower_mean, tail_table
 
+_NO_EFFECT = 1e-11  # lighter components are left out of the mean of a tail
+
 
 @dataclass(frozen=True)
 class Predictive:
@@ -69,10 +71,10 @@ class Predictive:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def row(self, step: int) -> "Predictive":
-        return Predictive(
-            self.weights[[step]], self.locations[[step]], self.scales[[step]], self.dof, self.skews
-        )
+    def row(self, step: ArrayLike) -> "Predictive":
+        """One row, or several."""
+        rows = np.atleast_1d(step)
+        return Predictive(self.weights[rows], self.locations[rows], self.scales[rows], self.dof, self.skews)
 
     def log_density(self, points: ArrayLike) -> Floats:
         """At one point for each row or, when there is one row, at any number of points."""
@@ -97,16 +99,21 @@ class Predictive:
 
     def tail_mean(self, level: float) -> Floats:
         """(T,): the mean of the returns below the quantile at `level`."""
-        distance = (self.quantiles(level) - self.locations) / self.scales
-        total = np.zeros_like(distance)
-        for side in (-1, 1):
-            stretch = 1 + side * self.skews
-            upper = np.minimum(distance / stretch, 0) if side < 0 else np.maximum(distance / stretch, 0)
-            mass, moment = area_below(upper, self.dof), lower_mean(upper, self.dof)
-            if side > 0:
-                mass, moment = mass - 0.5, moment - lower_mean(np.zeros_like(self.dof), self.dof)
-            total += stretch * (self.locations * mass + self.scales * stretch * moment)
-        return (self.weights * total).sum(axis=1) / level
+        rows, k = np.nonzero(self.weights > _NO_EFFECT)
+        locations, scales, dof, skews = (
+            self.locations[rows, k],
+            self.scales[rows, k],
+            self.dof[k],
+            self.skews[k],
+        )
+        distance = (self.quantiles(level)[rows, 0] - locations) / scales
+        stretch = np.where(distance < 0, 1 - skews, 1 + skews)
+        # The tail beyond the quantile. Above the mode, that is the part to take off the mean.
+        far = -np.abs(distance) / stretch
+        mass, moment = stretch * area_below(far, dof), scales * stretch**2 * lower_mean(far, dof)
+        means = locations - 4 * scales * skews * lower_mean(np.zeros_like(self.dof), self.dof)[k]
+        below = np.where(distance < 0, locations * mass + moment, means - locations * mass + moment)
+        return np.bincount(rows, self.weights[rows, k] * below, len(self)) / level
 
     def draw(self, rng: np.random.Generator) -> float:
         """One random value of the first row."""

@@ -7,6 +7,7 @@ from marketmood.core.errors import InputError
 from marketmood.core.registry import Listing, Registry
 from marketmood.returns.garch.options import EwmaOptions, GarchOptions, LeverageOptions
 from marketmood.returns.herding.options import HerdingOptions, HerdingSvOptions, MixtureOptions
+from marketmood.returns.options import WindowOptions
 from marketmood.returns.particles.options import PaperArchOptions, PaperFixedBetaOptions, PaperHerdingOptions
 from marketmood.returns.switching.options import SwitchingForecastOptions
 
@@ -25,6 +26,8 @@ def _describe(target: str, kind: Any) -> ForecastListing:
 
 _HOME = "marketmood.returns"
 _BUILT_IN = {
+    "ensemble": ForecastListing(f"{_HOME}.pool:Ensemble", MixtureOptions, "Ensemble"),
+    "path": ForecastListing(f"{_HOME}.path.model:PathDependent", WindowOptions, "Path-dependent"),
     "herding": ForecastListing(f"{_HOME}.herding.model:Herding", HerdingOptions, "Herding"),
     "herding_sv": ForecastListing(f"{_HOME}.herding.sv:HerdingSv", HerdingSvOptions, "Herding SV"),
     "mixture": ForecastListing(f"{_HOME}.pool:Pool", MixtureOptions, "Mixture"),
@@ -36,6 +39,9 @@ _BUILT_IN = {
     "gjr": ForecastListing(f"{_HOME}.garch.models:Gjr", LeverageOptions, "GJR-GARCH", True),
     "egarch": ForecastListing(f"{_HOME}.garch.models:Egarch", LeverageOptions, "EGARCH", True),
     "ewma": ForecastListing(f"{_HOME}.garch.models:Ewma", EwmaOptions, "EWMA", True),
+    "sv": ForecastListing(
+        f"{_HOME}.stochastic_volatility:StochasticVolatility", WindowOptions, "SV with leverage", True
+    ),
     "paper_arch": ForecastListing(f"{_HOME}.particles.filter:PaperArch", PaperArchOptions, "Paper's ARCH"),
     "paper_arch_sn": ForecastListing(
         f"{_HOME}.particles.filter:PaperArchSn", PaperHerdingOptions, "Paper's ARCH+SN"

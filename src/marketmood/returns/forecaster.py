@@ -18,6 +18,7 @@ from marketmood.core.predictive import Predictive
 from marketmood.core.robust import robust_scale
 from marketmood.core.settings import Settings
 from marketmood.regimes.method import Fit
+from marketmood.returns.bars import RETURN, blank_bars
 
 Parameters = dict[str, Any]
 
@@ -43,9 +44,14 @@ class Filter(ABC):
     """A model's belief, moved forward by returns. It must survive `copy.deepcopy`."""
 
     width: int = 1  # the most components in a row of its forecasts; sets the size of the blocks
+    reads_bars: bool = False  # whether it is given rows of `bars.py` wherever others are given returns
+    record_paths: int = 999  # simulated for each window of the held-out record
+
+    def inputs(self, bars: Floats) -> Floats:
+        return bars if self.reads_bars else bars[:, RETURN].copy()
 
     @abstractmethod
-    def advance(self, returns: Floats, predict: bool) -> Steps:
+    def advance(self, returns: Floats, /, predict: bool) -> Steps:
         """Take in the next returns. The belief that results must not depend on `predict`."""
 
     @abstractmethod
@@ -54,7 +60,7 @@ class Filter(ABC):
 
     def next_forecast(self) -> Predictive:
         """A forecast is made before its return is seen, so any stand-in for that return will do."""
-        predictive = deepcopy(self).advance(np.zeros(1), True).predictive
+        predictive = deepcopy(self).advance(self.inputs(blank_bars(np.zeros(1))), True).predictive
         assert predictive is not None
         return predictive
 
@@ -64,16 +70,17 @@ class Filter(ABC):
         for block in self.blocks(returns):
             predictive = self.advance(block, True).predictive
             assert predictive is not None
-            scores.append(predictive.log_density(block))
+            scores.append(predictive.log_density(block[:, RETURN] if self.reads_bars else block))
         return np.concatenate(scores)
 
-    def blocks(self, returns: Floats) -> list[Floats]:
+    def blocks(self, returns: Floats, /) -> list[Floats]:
         """The returns in pieces whose forecasts take little memory."""
         rows = max(1, _BLOCK_COMPONENTS // self.width)
         return [returns[first : first + rows] for first in range(0, len(returns), rows)]
 
 
-class FittedModel(NamedTuple):
+@dataclass(frozen=True)
+class FittedModel:
     """A fitted model, as another model that builds on it sees it."""
 
     name: str
@@ -86,9 +93,12 @@ class Train:
     """What a model may see when it is fitted."""
 
     returns: Floats
+    bars: Floats  # the same steps, as rows of `bars.py`
     rng: np.random.Generator
     progress: Callable[[float], None]  # takes the share of the fit that is done
     fit_model: Callable[..., FittedModel]  # takes a name and options; fits each model only once
+    # Takes a function of several series' train bars, and gives its result; for a lone series, nothing.
+    shared: Callable[[Callable[[list[Floats]], dict[Any, Any]]], dict[Any, Any]]
 
     def latest(self, window: int) -> Floats:
         """At most `window` returns, up to the last one that is not zero."""

@@ -10,6 +10,7 @@ from marketmood.prices.stored import screened
 from marketmood.returns.forecaster import Forecaster
 from marketmood.returns.forecasting import Backtest
 from marketmood.returns.outcome import Outcome, run_model
+from marketmood.returns.series import ReturnSeries
 
 
 def forecast(
@@ -33,7 +34,7 @@ def forecast(
     seeds = {number: int(stream(seed, number, "particles").integers(2**31)) for number in replicates}
     for replicate, own_seed in (seeds or {0: seed}).items():
         try:
-            backtest = Backtest(screening, train, seed=own_seed)
+            backtest = Backtest(ReturnSeries(screening), train, seed=own_seed)
         except InputError as error:  # A series that is too short stops no other.
             outcome = Outcome(own_seed, "failed", str(error))
         else:

@@ -63,7 +63,9 @@ def run_model(
             return Outcome(backtest.seed, "failed", str(error))
         status = "converged" if forecast.converged else "not converged"
         parameters = {name: _plain(value) for name, value in forecast.parameters.items()}
-        return Outcome(backtest.seed, status, "", forecast.options, parameters, tables)
+        return Outcome(
+            backtest.seed, status, "", forecast.tested.forecaster.model_dump(mode="json"), parameters, tables
+        )
 
     outcome = attempt(run)
     return Outcome(backtest.seed, "failed", outcome) if isinstance(outcome, str) else outcome
@@ -78,11 +80,15 @@ def _tables(
     if horizons:
         outlooks, last_price = (
             forecast.outlook(fan_horizons(horizons)),
-            backtest.screening.in_latest_unit()[-1],
+            backtest.series.screening.in_latest_unit()[-1],
         )
         tables |= vars(tabulate_outlooks(outlooks, horizons, last_price))
     if steps := sorted({min(step, len(forecast.table) - 1) for step in density_steps}):
-        grid = np.linspace(-1, 1, _DENSITY_POINTS) * _DENSITY_RANGE * backtest.train_returns.std()
+        grid = (
+            np.linspace(-1, 1, _DENSITY_POINTS)
+            * _DENSITY_RANGE
+            * backtest.series.inputs(backtest.series.trusted(backtest.split))[:, 0].std()
+        )
         seen = forecast.table["return"].to_numpy()
         curves = [
             {"step": step, "seen": seen[step], "return": grid, "density": forecast.density(step, grid)}

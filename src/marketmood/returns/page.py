@@ -39,8 +39,7 @@ def outlook_blocks(outlook: OutlookTables, record: Record, prices: pd.Series) ->
         Text(
             f"From the last price, {prices.iloc[-1]:,.8g}. A step is one row of the file. Returns and losses "
             "are 100 × log(price ratio): about percent when small, and 69 for a halving. One step ahead is "
-            "exact, and longer horizons are simulated. Parameters are those fitted on the train part, so "
-            "these are the very models that the held-out record tests, though it tests one step ahead only."
+            "exact, and longer horizons are simulated. Parameters are fitted anew, on the held-out part too."
         ),
         Picture(
             render(outlook_fan(prices, outlook.quantiles, best)),

@@ -1,15 +1,14 @@
-"""`mixture`: a linear pool of `herding_sv` and the best of the GARCH family.
+"""Linear pools: the density is a weighted sum of the members' densities.
 
-    density = weight * herding_sv's density + (1 - weight) * the baseline's
-
-The train part alone chooses the baseline, by BIC, and the weight, by likelihood.
+`mixture` pools `herding_sv` with the best of the GARCH family, and `ensemble` adds `path`. The train part
+alone chooses that baseline, by BIC, and the weights, by likelihood.
 """
 
 import math
+from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import expit, logit
 
 from marketmood.core.arrays import Floats
 from marketmood.core.predictive import Predictive
@@ -18,74 +17,110 @@ from marketmood.returns.forecaster import Filter, Forecaster, Parameters, Steps,
 from marketmood.returns.garch.models import Arch1, Egarch, Garch, Gjr
 from marketmood.returns.herding.options import MixtureOptions
 from marketmood.returns.herding.sv import HerdingSv
+from marketmood.returns.path.model import PathDependent
 
-_BASELINES = {"arch1": Arch1, "garch": Garch, "gjr": Gjr, "egarch": Egarch}
+_MEMBERS = {
+    "path": PathDependent,
+    "herding_sv": HerdingSv,
+    "arch1": Arch1,
+    "garch": Garch,
+    "gjr": Gjr,
+    "egarch": Egarch,
+}
 
 
 class Pool(MixtureOptions, Forecaster):
+    # The members before the baseline, each with the parameter that holds its weight.
+    members: ClassVar[dict[str, str]] = {"herding_sv": "weight"}
+    # Steps that each member is granted as if it alone had explained them, so that none is ever dropped.
+    granted: ClassVar[tuple[float, ...]] = (1, 1)
+    discounts: ClassVar[bool] = False
+
     def fit(self, train: Train) -> Fit:
-        herding = train.fit_model("herding_sv", agents=self.agents, starts=self.starts, window=self.window)
-        rivals = [train.fit_model(name, window=self.window) for name in self.candidates]
-        returns = train.latest(self.window)
-        scores = {
-            name: forecaster.start(fit.parameters, train.rng).log_densities(returns)
-            for name, forecaster, fit in (herding, *rivals)
-        }
-        penalty = 0.5 * math.log(len(returns))
-        rival = max(rivals, key=lambda one: scores[one.name].sum() - penalty * len(one.fit.parameters))
-        parameters = {"baseline": rival.name, "weight": _weight(scores[herding.name] - scores[rival.name])}
-        for name, _, fit in (herding, rival):
-            parameters |= {f"{name}.{key}": value for key, value in fit.parameters.items()}
-        converged = herding.fit.converged and rival.fit.converged
-        return Fit(parameters, converged, sum(one.fit.iterations for one in (herding, *rivals)))
+        fits = [train.fit_model(name, **self._options_of(name)) for name in (*self.members, *self.candidates)]
+        bars = train.bars[: len(np.trim_zeros(train.returns, "b"))][-self.window :]
+        beliefs = {one.name: one.forecaster.start(one.fit.parameters, train.rng) for one in fits}
+        scores = {name: belief.log_densities(belief.inputs(bars)) for name, belief in beliefs.items()}
+        penalty, count = 0.5 * math.log(len(bars)), len(self.members)
+        rival = max(fits[count:], key=lambda one: scores[one.name].sum() - penalty * len(one.fit.parameters))
+        pooled = [*fits[:count], rival]
+        # A fit flatters itself by about one in log likelihood for each free parameter (Akaike).
+        flattery = [
+            one.fit.parameters.get("freedom", len(one.fit.parameters) - 2) / len(bars) for one in pooled
+        ]
+        fair = np.array([scores[one.name] for one in pooled]) - np.array(flattery)[:, None] * self.discounts
+        weights = pool_weights(fair, self.granted)
+        parameters: Parameters = {"baseline": rival.name} | dict(
+            zip(self.members.values(), weights.tolist(), strict=False)
+        )
+        for one in pooled:
+            parameters |= {f"{one.name}.{key}": value for key, value in one.fit.parameters.items()}
+        return Fit(
+            parameters, all(one.fit.converged for one in pooled), sum(one.fit.iterations for one in fits)
+        )
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
-        def of(name: str) -> Parameters:
-            prefix = f"{name}."
-            return {
-                key.removeprefix(prefix): value for key, value in parameters.items() if key.startswith(prefix)
+        def member(name: str) -> Filter:
+            own = {
+                key.partition(".")[2]: value
+                for key, value in parameters.items()
+                if key.startswith(f"{name}.")
             }
+            return _MEMBERS[name].parse(self._options_of(name)).start(own, rng)
 
-        baseline = parameters["baseline"]
+        weights = [parameters[key] for key in self.members.values()]
         return PoolFilter(
-            HerdingSv.parse({"agents": self.agents}).start(of("herding_sv"), rng),
-            _BASELINES[baseline].parse({}).start(of(baseline), rng),
-            parameters["weight"],
+            list(map(member, (*self.members, parameters["baseline"]))), [*weights, 1 - sum(weights)]
         )
+
+    def _options_of(self, name: str) -> Parameters:
+        return self.model_dump(include=set(_MEMBERS[name].model_fields))
+
+
+class Ensemble(Pool):
+    members: ClassVar[dict[str, str]] = {"path": "path_weight", "herding_sv": "herding_weight"}
+    granted, discounts = (6, 3, 4), True
 
 
 class PoolFilter(Filter):
-    def __init__(self, herding: Filter, baseline: Filter, weight: float) -> None:
-        self.herding, self.baseline, self.weight = herding, baseline, weight
+    reads_bars = True
 
-    def blocks(self, returns: Floats) -> list[Floats]:
-        return self.herding.blocks(returns)
+    def __init__(self, members: Sequence[Filter], weights: Sequence[float]) -> None:
+        self.members, self.weights = members, weights
 
-    def advance(self, returns: Floats, predict: bool) -> Steps:
-        first, buyers = self.herding.advance(returns, predict)
-        second = self.baseline.advance(returns, predict).predictive
-        if first is None or second is None:
-            return Steps(None, buyers)
-        return Steps(Predictive.pooled([first, second], [self.weight, 1 - self.weight]), buyers)
+    def blocks(self, bars: Floats) -> list[Floats]:
+        """Cut wherever a member would cut."""
+        ends = {
+            end for one in self.members for end in np.cumsum(list(map(len, one.blocks(one.inputs(bars)))))
+        }
+        return np.split(bars, sorted(ends)[:-1])
+
+    def advance(self, bars: Floats, predict: bool) -> Steps:
+        steps = [one.advance(one.inputs(bars), predict) for one in self.members]
+        buyers = next((one.buyers for one in steps if one.buyers is not None), None)
+        forecasts = [one.predictive for one in steps if one.predictive is not None]
+        return Steps(Predictive.pooled(forecasts, self.weights) if forecasts else None, buyers)
 
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
-        """Each path follows one of the two models throughout."""
-        herded = round(self.weight * paths)
+        """Each path follows one member throughout."""
+        counts = np.diff(np.round(np.cumsum([0, *self.weights]) * paths).astype(int)).tolist()
         return np.vstack(
             [
-                self.herding.simulate(herded, horizon, rng),
-                self.baseline.simulate(paths - herded, horizon, rng),
+                one.simulate(count, horizon, rng)
+                for one, count in zip(self.members, counts, strict=True)
+                if count
             ]
         )
 
 
-def _weight(advantages: Floats) -> float:
-    """The first model's weight, given its lead in log density at each step.
-
-    Each model is granted one extra step that only it explains, so neither is ever dropped.
-    """
-
-    def excess(weight: float) -> float:
-        return expit(advantages + logit(weight)).sum() + 1 - weight * (len(advantages) + 2)
-
-    return brentq(excess, 1e-12, 1 - 1e-12)
+def pool_weights(scores: Floats, granted: Sequence[float]) -> Floats:
+    """The weights that maximise the likelihood, by EM. `scores` has each member's log densities in a row."""
+    densities, weights = np.exp(scores - scores.max(axis=0)), np.array(granted) / sum(granted)
+    for _ in range(2_000):
+        before = weights
+        weights = (weights * (densities @ (1 / (weights @ densities))) + granted) / (
+            scores.shape[1] + sum(granted)
+        )
+        if np.abs(weights - before).max() < 1e-5:
+            break
+    return weights

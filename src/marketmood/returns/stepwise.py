@@ -17,6 +17,8 @@ _FEWEST_PATHS = 200
 class StepwiseFilter(Filter):
     """For a function from the returns so far to the distribution of the next one."""
 
+    record_paths = 99
+
     def __init__(self, predict: Callable[[Floats], Predictive]) -> None:
         self.predict, self.returns, self.count = predict, np.zeros(0), 0
 
@@ -56,10 +58,10 @@ class GuardedFilter(Filter):
     """Around a user's own `Filter`. Forecasts come from a copy that is shown a stand-in for the return."""
 
     def __init__(self, inner: Filter) -> None:
-        self.inner = inner
+        self.inner, self.reads_bars = inner, inner.reads_bars
 
     def blocks(self, returns: Floats) -> list[Floats]:
-        return list(returns[:, None])
+        return [returns[row : row + 1] for row in range(len(returns))]
 
     def advance(self, returns: Floats, predict: bool) -> Steps:
         predictive = checked(self.inner.next_forecast()) if predict else None

@@ -10,6 +10,7 @@ from copy import deepcopy
 import numpy as np
 
 from marketmood.core.arrays import Floats
+from marketmood.returns.bars import COLUMNS
 from marketmood.returns.forecaster import Filter
 
 # A model learns from a move at no more than the larger of these two sizes.
@@ -33,27 +34,29 @@ def capped(returns: Floats, scale: float) -> Floats:
 
 
 class Walker:
-    """A belief, and the returns that it has taken in."""
+    """A belief, and the bars that it has taken in."""
 
     def __init__(self, start: Callable[[], Filter]) -> None:
-        self._start, self.belief, self.seen = start, start(), np.empty(0)
+        self._start, self.belief, self.seen = start, start(), np.empty((0, COLUMNS))
         self.buyers: list[Floats] = []  # from the last `catch_up`, for the returns that it took in
         self._settled: tuple[Filter, int] | None = None  # an earlier belief, and how many returns it had
 
-    def catch_up(self, returns: Floats) -> Filter:
-        """The belief after exactly these returns."""
-        shared = min(len(returns), len(self.seen))
-        shared = int(np.append(returns[:shared] != self.seen[:shared], True).argmax())
+    def catch_up(self, bars: Floats) -> Filter:
+        """The belief after exactly these bars."""
+        shared = min(len(bars), len(self.seen))
+        # Compared as bits, so that a missing cell equals itself.
+        differs = (bars[:shared].view(np.int64) != self.seen[:shared].view(np.int64)).ravel()
+        shared = int(differs.argmax()) // COLUMNS if differs.any() else shared
         if shared < len(self.seen):
             settled, count = (
                 self._settled if self._settled and self._settled[1] <= shared else (self._start(), 0)
             )
-            _take_in(settled, returns[count:shared])
+            take_in(settled, bars[count:shared])
             self._settled, self.belief = (settled, shared), deepcopy(settled)
-        self.buyers, self.seen = _take_in(self.belief, returns[shared:]), returns
+        self.buyers, self.seen = take_in(self.belief, bars[shared:]), bars
         return self.belief
 
 
-def _take_in(belief: Filter, returns: Floats) -> list[Floats]:
-    steps = [belief.advance(block, False) for block in belief.blocks(returns) if len(block)]
+def take_in(belief: Filter, bars: Floats) -> list[Floats]:
+    steps = [belief.advance(block, False) for block in belief.blocks(belief.inputs(bars)) if len(block)]
     return [one.buyers for one in steps if one.buyers is not None]

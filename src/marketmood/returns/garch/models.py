@@ -1,13 +1,10 @@
-"""The baselines: ARCH(1), GARCH(1,1), GJR and EGARCH, fitted with `arch`, and an EWMA that is not fitted.
+"""The baselines: ARCH(1), GARCH(1,1), GJR and EGARCH by maximum likelihood, and an EWMA that is not fitted.
 
-Left to itself, `arch` can wander off to absurd parameters on runs of zero returns or after a crash, and
-still report success. So a bounded search on the forecasting recursion finds the optimum first, and `arch`
-finishes from there. Its estimate is kept unless it scores worse.
+The search is bounded, so that runs of zero returns or a crash cannot lead it to absurd parameters. On
+ordinary series it finds the estimates of `arch`.
 """
 
 import math
-import warnings
-from threading import Lock
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -42,7 +39,6 @@ _COORDINATES = {
 }
 _NOISE_COORDINATES = {"normal": (), "t": ("inverse_dof",), "skewt": ("inverse_dof", "skew")}
 _MEMORIES = (0.2, 0.6, 1.2, 2.0, 2.8, 3.6, 4.4, 5.5)
-_WARNINGS = Lock()  # the filters that arch and we change are shared by all threads
 _CRASH = 20.0  # a return of this many typical moves gives the likelihood several optima
 
 
@@ -67,34 +63,11 @@ class _Fitted(GarchOptions, Forecaster):
         if np.abs(returns).max() < _CRASH:
             starts = starts[[scores(starts, returns).argmax()]]
         optimum = optimiser.search(list(starts), returns, train.progress)[0]
-        found = [Fit(at(optimum.point), optimum.converged)]
-        found.append(self._by_arch(returns, found[0].parameters, fixed["backcast"]))
-        ours, theirs = log_likelihoods(returns, [each.parameters | fixed for each in found], exponential)
-        best = found[1] if found[1].converged and theirs >= ours else found[0]
-        parameters = _in_unit(best.parameters | fixed, unit, exponential)
-        return Fit(parameters, best.converged, optimiser.passes + 2 + found[1].iterations)
+        parameters = _in_unit(at(optimum.point) | fixed, unit, exponential)
+        return Fit(parameters, optimum.converged, optimiser.passes + 1)
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:
         return GarchFilter(parameters, self.process == "egarch")
-
-    def _by_arch(self, returns: Floats, start: Parameters, backcast: float) -> Fit:
-        from arch import arch_model
-
-        model = arch_model(returns, vol=self.process, o=int("gamma" in start), dist=self.noise, rescale=False)
-        with _WARNINGS, warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            result = model.fit(
-                disp="off",
-                show_warning=False,
-                starting_values=np.array(list(start.values())),
-                backcast=backcast,
-                tol=1e-3,
-                options={"maxiter": 10},
-            )
-        search = result.optimization_result
-        if not search.success or result.params["alpha[1]"] < 0:
-            return Fit(start, False, search.nfev)
-        return Fit(dict(zip(start, search.x.tolist(), strict=True)), True, search.nfev)
 
 
 class Arch1(_Fitted):

@@ -1,5 +1,7 @@
 """The number of buyers as a Markov chain on 0..N."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from marketmood.core.arrays import Floats, Ints
@@ -26,10 +28,31 @@ def transition_matrix(agents: int, alpha_sell: float, alpha_buy: float, herding:
     return matrix
 
 
-def draw(chances: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
-    """For each of `rows`, a column drawn from that row of `chances`."""
-    cumulative = np.cumsum(chances, axis=1)
-    # Row i is laid on (i, i + 1], so that one search serves them all.
-    stacked = cumulative / cumulative[:, -1:] + np.arange(len(chances))[:, None]
-    found = np.searchsorted(stacked.ravel(), rows + rng.random(len(rows)), side="right")
-    return np.minimum(found - rows * chances.shape[1], chances.shape[1] - 1)
+@lru_cache(maxsize=8)
+def shared_matrix(agents: int, alpha_sell: float, alpha_buy: float, herding: float) -> Floats:
+    """`transition_matrix`, for searches, most of whose nudges leave the chain as it is. Do not change it."""
+    return transition_matrix(agents, alpha_sell, alpha_buy, herding)
+
+
+def draw(chances: Floats, count: int, rng: np.random.Generator) -> Ints:
+    cumulative = np.cumsum(chances)
+    return np.searchsorted(cumulative[:-1], rng.random(count) * cumulative[-1], side="right")
+
+
+def walk(matrix: Floats, first: Floats | Ints, paths: int, steps: int, rng: np.random.Generator) -> Ints:
+    """(paths, steps + 1) states of a Markov chain. `first` has the first states, or their chances."""
+    states = first if first.dtype.kind == "i" else draw(first, paths, rng)
+    return _walk(np.cumsum(matrix, axis=1), states, rng.random((paths, steps)))
+
+
+@kernel()
+def _walk(cumulative: Floats, first: Ints, uniforms: Floats) -> Ints:
+    states = np.empty((len(first), uniforms.shape[1] + 1), np.int64)
+    for path in range(len(first)):
+        states[path, 0] = state = first[path]
+        for t in range(uniforms.shape[1]):
+            level, passed = uniforms[path, t] * cumulative[state, -1], 0
+            for column in range(len(cumulative) - 1):
+                passed += cumulative[state, column] <= level
+            states[path, t + 1] = state = passed
+    return states

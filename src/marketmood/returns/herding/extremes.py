@@ -57,14 +57,29 @@ class OpenEnded(Filter):
         return [block for piece in pieces for block in self.herd.blocks(piece)]
 
     def advance(self, returns: Floats, predict: bool) -> Steps:
-        (units,), self.variance = _units(self.variance, returns[None], *self.bounds, False)
+        units = self._next_units(returns)
         predictive, buyers = self.herd.advance(returns / units, predict)
-        if abs(returns[-1]) > self.crash * max(units[-1], 1):
-            self.herd.unsettle()
+        self._after(returns, units)
         if predictive is not None and (units != 1).any():
             locations, scales = predictive.locations * units[:, None], predictive.scales * units[:, None]
             predictive = replace(predictive, locations=locations, scales=scales)
         return Steps(predictive, buyers)
+
+    def log_densities(self, returns: Floats) -> Floats:
+        scores = []
+        for block in filter(len, self.blocks(returns)):
+            units = self._next_units(block)
+            scores.append(self.herd.log_densities(block / units) - np.log(units))
+            self._after(block, units)
+        return np.concatenate(scores)
+
+    def _next_units(self, returns: Floats) -> Floats:
+        (units,), self.variance = _units(self.variance, returns[None], *self.bounds, False)
+        return units
+
+    def _after(self, returns: Floats, units: Floats) -> None:
+        if abs(returns[-1]) > self.crash * max(units[-1], 1):
+            self.herd.unsettle()
 
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
         draws = self.herd.simulate(paths, horizon, rng)

@@ -30,7 +30,7 @@ from marketmood.core.numerics.lanes import (
 )
 from marketmood.core.predictive import Predictive
 from marketmood.returns.forecaster import Parameters, Steps
-from marketmood.returns.herding.chain import draw, transition_matrix
+from marketmood.returns.herding.chain import draw, shared_matrix, walk
 from marketmood.returns.herding.extremes import HerdFilter
 
 _LOG_ROOT_2_PI = 0.5 * math.log(2 * math.pi)
@@ -147,7 +147,7 @@ class HerdingFilter(HerdFilter):
         self.changes = np.arange(-agents, agents + 1)
         changes, states = len(self.changes), agents + 1
         chains = {
-            (alpha, herding): transition_matrix(agents, alpha, alpha, herding)
+            (alpha, herding): shared_matrix(agents, alpha, alpha, herding)
             for alpha, herding in {(float(each["alpha"]), float(each["herding"])) for each in sets}
         }
         now, after = np.ogrid[:states, :states]
@@ -212,13 +212,11 @@ class HerdingFilter(HerdFilter):
 
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
         beta, a0, a1 = self.noise[0, :, 0]
-        belief = self.belief[: self.rows, :, 0].reshape(1, -1)
-        rows, buyers = np.divmod(draw(belief, np.zeros(paths, np.int64), rng), self.agents + 1)
-        variance, moves = self.notes[_VARIANCE, rows, 0], self.moves[:, :, 0].T
-        returns = np.empty((paths, horizon))
-        for t in range(horizon):
-            change = np.clip(draw(moves, buyers, rng) - self.agents, -buyers, self.agents - buyers)
-            error = np.sqrt(variance) * rng.standard_normal(paths)
-            returns[:, t] = beta * change + error
-            buyers, variance = buyers + change, a0 + a1 * error**2
-        return returns
+        alpha, herding = float(self.parameters["alpha"]), float(self.parameters["herding"])
+        rows, buyers = np.divmod(draw(self.belief[: self.rows, :, 0].ravel(), paths, rng), self.agents + 1)
+        buyers = walk(shared_matrix(self.agents, alpha, alpha, herding), buyers, paths, horizon, rng)
+        variance, errors = self.notes[_VARIANCE, rows, 0], rng.standard_normal((horizon, paths))
+        for error in errors:
+            error *= np.sqrt(variance)
+            variance = a0 + a1 * error**2
+        return beta * np.diff(buyers) + errors.T

@@ -7,7 +7,6 @@ to expect. With priced_in = 0 the whole change moves the price, as in the paper;
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
@@ -21,11 +20,12 @@ from marketmood.returns.forecaster import (
     Train,
     typical_move,
 )
-from marketmood.returns.herding.chain import transition_matrix
+from marketmood.returns.herding.chain import shared_matrix
 from marketmood.returns.herding.extremes import OpenEnded, crash_size, least_noise
 from marketmood.returns.herding.options import HerdingSvOptions
+from marketmood.returns.herding.search import BinnedLikelihood
 from marketmood.returns.herding.sv_filter import CellFilter, Cells
-from marketmood.returns.optimising import SCREENING_RETURNS, Optimiser
+from marketmood.returns.optimising import ROUGH, SCREENING_RETURNS, Optimiser
 
 # The coordinates of the search, with returns in typical moves.
 _BOX = [
@@ -41,8 +41,6 @@ _BOX = [
 ]
 # (herding, gamma) of the first starts: falls raise the volatility or rises do, in a slow or a fast crowd.
 _OPENINGS = [(0.07, 2.5), (0.07, -2.5), (0.4, 1.0), (0.4, -1.0)]
-_NUDGE = 1e-7
-_SEARCH_TOLERANCE = 1e-12
 
 
 class HerdingSv(HerdingSvOptions, Forecaster):
@@ -51,7 +49,9 @@ class HerdingSv(HerdingSvOptions, Forecaster):
         returns = train.latest(self.window) / unit
         recent = returns[-SCREENING_RETURNS:]
         box = [*_BOX[:4], (math.log(least_noise(len(returns))), *_BOX[4][1:]), *_BOX[5:]]
-        optimiser = Optimiser(partial(_likelihood, self.agents), box)
+        optimiser = Optimiser(
+            BinnedLikelihood(lambda point: cells(self.agents, _parameters(point))), box, ROUGH
+        )
         starts = [self._start(number, train.rng) for number in range(self.starts)]
         best = optimiser.search(starts, recent, lambda share: train.progress(0.8 * share))[0]
         if len(returns) > len(recent):
@@ -74,12 +74,9 @@ class HerdingSv(HerdingSvOptions, Forecaster):
 
 
 def cells(agents: int, parameters: Parameters) -> Cells:
-    chances = transition_matrix(
-        agents, parameters["alpha_sell"], parameters["alpha_buy"], parameters["herding"]
-    )
+    chances = shared_matrix(agents, parameters["alpha_sell"], parameters["alpha_buy"], parameters["herding"])
     buyers = np.arange(agents + 1.0)
-    changes = buyers - buyers[:, None]
-    moving = changes - parameters["priced_in"] * (chances * changes).sum(axis=1, keepdims=True)
+    moving = buyers - (buyers + parameters["priced_in"] * (chances @ buyers - buyers))[:, None]
     factors = np.exp(parameters["gamma"] * (0.5 - buyers / agents))[:, None]
     scales = np.maximum(parameters["sigma"] * factors, parameters["min_scale"]).repeat(agents + 1, axis=1)
     return Cells(chances, parameters["mu"] + factors * parameters["beta"] * moving, scales, parameters["dof"])
@@ -100,20 +97,3 @@ def _parameters(point: Floats, unit: float = 1.0) -> Parameters:
         "priced_in": priced_in,
         "min_scale": NOISE_FLOOR * unit,
     }
-
-
-def _likelihood(agents: int, point: Floats, returns: Floats) -> tuple[float, Floats]:
-    """One pass gives the slope for every cell; nudging the cheap tables carries it to the parameters."""
-    here = cells(agents, _parameters(point))
-    value, slopes = CellFilter(here, _SEARCH_TOLERANCE).log_likelihood(returns)
-    by_chance = slopes.chances / np.maximum(here.chances, 1e-300)
-    rises = []
-    for nudged in point + _NUDGE * np.eye(len(point)):
-        there = cells(agents, _parameters(nudged))
-        by_cell = (
-            by_chance * (there.chances - here.chances)
-            + slopes.locations * (there.locations - here.locations)
-            + slopes.scales * (there.scales / here.scales - 1)
-        )
-        rises.append(by_cell.sum() + slopes.dof * (there.dof - here.dof))
-    return value, np.array(rises) / _NUDGE

@@ -45,6 +45,13 @@ def paired_test(differences: Floats) -> PairedTest:
     return PairedTest(gain, error, gain - margin, gain + margin, float(2 * stdtr(dof, -abs(gain) / error)))
 
 
+def clustered_test(differences: Floats, times: Any) -> PairedTest:
+    """The same for several series. What happens at one time counts as one piece of evidence."""
+    _, places, counts = np.unique(np.asarray(times), return_inverse=True, return_counts=True)
+    gain = differences.mean()
+    return paired_test(gain + np.bincount(places, differences - gain) / counts.mean())
+
+
 def holm(p_values: Floats) -> Floats:
     """Adjusted so that the chance of any false finding among them is controlled. NaN stays NaN."""
     order = np.argsort(p_values)

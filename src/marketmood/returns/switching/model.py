@@ -20,7 +20,7 @@ from marketmood.returns.forecaster import (
     Train,
     typical_move,
 )
-from marketmood.returns.herding.chain import draw
+from marketmood.returns.herding.chain import walk
 from marketmood.returns.switching.options import SwitchingForecastOptions
 
 
@@ -62,15 +62,17 @@ class SwitchingFilter(Filter):
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
         """The slowly tracked level of the noise is held where it stands."""
         law = predictive(self.parameters, _prices(self.seen))
-        states, total = draw(law.weights[-1:], np.zeros(paths, np.int64), rng), np.zeros(paths)
+        chain, total = (
+            walk(self.parameters["transition"], law.weights[-1], paths, horizon - 1, rng),
+            np.zeros(paths),
+        )
         returns = np.empty((paths, horizon))
-        for t in range(horizon):
+        for t, states in enumerate(chain.T):
             drift = law.locations[-1, states] - self.parameters["reversion"] * total
             returns[:, t] = drift + law.scales[-1, states] * rng.standard_t(law.dof[0], paths)
             still = rng.random(paths) < self.parameters["still"]
             returns[still, t] = self.parameters["min_scale"] * rng.standard_normal(still.sum())
             total += returns[:, t]
-            states = draw(self.parameters["transition"], states, rng)
         return returns
 
 
