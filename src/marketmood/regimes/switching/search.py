@@ -23,7 +23,7 @@ from marketmood.regimes.switching.starts import (
 from marketmood.regimes.switching.steps import DOFS, Solution, improve
 
 SAMPLE_ROWS = 8192
-_ROUND = 10  # EM steps in a short round
+_FIRST_ROUND, _ROUND = 6, 10  # EM steps in the short rounds
 
 
 def search(series: Series, states: int, options: SwitchingOptions) -> Solution:
@@ -43,7 +43,7 @@ def finalists(series: Series, states: int, options: SwitchingOptions) -> list[So
 
     forms = sentiment_forms(options.levels, options.noise)
     plain = [form for form in forms if form.pooling == forms[0].pooling]
-    ranked = short_round(sentiment_starts(sample, states, plain[-1], options.restarts))
+    ranked = short_round(sentiment_starts(sample, states, plain[-1], options.restarts), _FIRST_ROUND)
     # Each pass can put one more state in its place.
     for _ in range(states - 1):
         before = ranked[0]
