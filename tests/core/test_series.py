@@ -20,6 +20,7 @@ INDEXES = {
     "categories": (pd.CategoricalIndex(DAYS), DAYS),
     "arrow dates": (pd.Index(DAYS.date, dtype="date32[pyarrow]"), DAYS),
     "periods": (MONTHS.to_period("M"), MONTHS),
+    "whole numbers of months": (MONTHS.strftime("%Y%m").astype(int), MONTHS),
     "whole numbers": (DAYS.strftime("%Y%m%d").astype(int), DAYS),
     **{
         form: (DAYS.strftime(form), DAYS)

@@ -278,9 +278,13 @@ def test_printed_frames_are_read_whole_or_refused(save, bars):
 
 @pytest.mark.parametrize(
     ("header", "row"),
-    [("Y,M,D,Close", "{d:%Y,%-m,%-d},{p}"), ("Date,Close,CPI Adjusted Close", "{d:%F},{p},{x}")],
+    [
+        ("Y,M,D,Close", "{d:%Y,%-m,%-d},{p}"),
+        ("", "{d:%Y,%m,%d},{p}"),
+        ("Date,Close,CPI Adjusted Close", "{d:%F},{p},{x}"),
+    ],
 )
-def test_short_and_restated_names(header, row, save, rows, same):
+def test_unnamed_parts_of_dates_and_restated_prices(header, row, save, rows, same):
     same(mm.read_prices(save(header, rows(row)[::-1])))
 
 

@@ -86,15 +86,15 @@ def test_rows_sorted_by_price_are_not_taken_for_scrambled(save, truth, same):
     same(mm.read_prices(save(truth.sort_values().rename("Close").to_csv())))
 
 
-def advice(path):
+def advice(path, **options):
     with pytest.raises(mm.InputError) as caught:
-        mm.read_prices(path)
+        mm.read_prices(path, **options)
     return re.findall(r"(--[a-z-]+(?: [^\s(]+)?) \(", str(caught.value))
 
 
 def test_a_series_that_sinks_through_zero_is_not_patched(save, truth):
     frame = pd.DataFrame({"Close": truth, "Adj Close": truth - truth.quantile(0.1)})
-    assert advice(save(frame.to_csv())) == ["--column Close"]
+    assert advice(save(frame.to_csv()), column="Adj Close") == ["--column Close"]
     assert advice(save(frame["Adj Close"].to_csv())) == []
 
 
@@ -108,8 +108,8 @@ def test_no_advice_loses_most_of_the_rows(save, rows):
 def test_the_column_advised_is_a_series_of_prices(save, bars):
     frame = pd.DataFrame({"Lots": bars["volume"], "Bid": bars["low"], "Ask": bars["high"]})
     assert advice(save(frame.to_csv())) == ["--column Bid"]
-    months = [f"{2001 + i // 12},{i % 12 + 1},{price}" for i, price in enumerate(bars["close"])]
-    assert advice(save(months)) == ["--column 3"]
+    counters = [f"{2001 + i // 12},{i % 12 + 21},{price}" for i, price in enumerate(bars["close"])]
+    assert advice(save(counters)) == ["--column 3"]
 
 
 def test_a_way_out_may_lead_to_another_question(save, rows):

@@ -220,3 +220,13 @@ def test_any_dialect_gives_back_every_bit(seed, scale, separator, decimal, form,
     read = mm.read_prices(save(text))
     assert read.index.equals(prices.index)
     assert read.tolist() == prices.tolist()
+
+
+@pytest.mark.parametrize("least", [-20, -0.5, 30])
+def test_dividends_that_were_subtracted_distort_no_return(least, save, truth, same):
+    table = pd.DataFrame({"Close": truth, "Adj Close": (truth - truth.min() + least).round(2)})
+    same(prices := mm.read_prices(save(table.to_csv())))
+    assert "'Adj Close' is adjusted by subtraction" in prices.attrs["source"]
+    if least < 0:
+        with pytest.raises(mm.InputError, match=r"adjusted by ratios$"):
+            mm.read_prices(save(table["Adj Close"].to_csv()))

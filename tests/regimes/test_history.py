@@ -283,3 +283,9 @@ def test_an_averaged_model_from_fit_applies_in_any_unit():
     found = find_regimes(100 * run.prices, model=model)
     np.testing.assert_allclose(found.history["probability"], model.filter(run.prices).max(axis=1), atol=1e-6)
     assert found.regimes["resting_price"][1] == pytest.approx(100 * run.prices[0], rel=0.2)
+
+
+def test_too_few_moves_to_check_for_errors_are_refused():
+    prices = np.concatenate([np.linspace(50, 52, 8), np.full(190, 52), [5200]])
+    with pytest.raises(mm.InputError, match="changes only 8 times"):
+        find_regimes(prices)

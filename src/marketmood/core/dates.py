@@ -33,8 +33,10 @@ def dates_of(index: Any) -> "pd.DatetimeIndex | None":
     labels = pd.Index(np.asarray(index))
     if isinstance(labels, pd.DatetimeIndex | pd.PeriodIndex):
         return dates_of(labels.rename(index.name))
-    if labels.dtype.kind in "iu" and labels.min() >= 1700_01_01 and labels.max() < 2200_00_00:
-        labels = labels.astype(str)
+    if labels.dtype.kind in "iu":
+        days = labels.min() >= 1700_01_01 and labels.max() < 2200_00_00
+        months = labels.min() >= 1700_01 and labels.max() < 2200_00 and ((labels - 1) % 100 < 12).all()
+        labels = labels.astype(str) if days or months else labels
     if labels.inferred_type in ("date", "datetime", "datetime64", "period", "string"):
         dates = _parsed(labels.astype(str))
         return None if dates is None else dates.rename(index.name)

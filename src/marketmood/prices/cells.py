@@ -45,9 +45,8 @@ def kind_of(cell: str) -> Kind:
         return "empty"
     if len(cell) > 64:
         return "text"
-    if _DATE.fullmatch(" ".join(cell.split())) and not re.fullmatch(
-        r"[A-Z]{3} \d+", cell
-    ):  # "USD 25" is no month
+    # "USD 25" is no month.
+    if _DATE.fullmatch(" ".join(cell.split())) and not re.fullmatch(r"[A-Z]{3} \d+", cell):
         return "date"
     if _IS_CLOCK.fullmatch(cell):
         return "clock"

@@ -57,13 +57,9 @@ def choose_fields(columns: list[Column], timeline: Timeline, price: Column) -> d
 
     An adjusted field is named like `adjusted open`.
     """
-    own = [column for column in columns if column.symbol == price.symbol and column.kind == "number"]
+    own = [column for column in columns if column.symbol == price.symbol]
     # Splits are so rare that the sample may show none.
-    own += [
-        c
-        for c in columns
-        if c.symbol == price.symbol and c.kind == "empty" and names.field_of(c.name) == "factor"
-    ]
+    own = [c for c in own if c.kind == "number" or (c.kind == "empty" and names.field_of(c.name) == "factor")]
     if not price.price:
         bar = {} if any(column.price for column in own) else bar_by_shape(own, timeline)
         if price in (bar.get("close"), bar.get("adjusted close")):
@@ -92,9 +88,8 @@ def choose_symbols(columns: list[Column], symbol: str | None) -> tuple[Column | 
     if named:
         # CRSP gives both a number and a ticker.
         digits = symbol is not None and symbol.isdecimal()
-        fitting = [c for c in named if symbol in c.sample] + [
-            c for c in named if (c.kind == "number") == digits
-        ]
+        fitting = [c for c in named if symbol in c.sample]
+        fitting += [c for c in named if (c.kind == "number") == digits]
         return (fitting if symbol and fitting else named)[0], True
     texts = [column for column in columns if column.kind == "text" and not column.price]
     texts += [column for column in columns if column.name.casefold() in ("code", "id")]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import accumulate
 
 from marketmood.core.errors import InputError, suggest
 from marketmood.prices import names
@@ -173,16 +174,10 @@ def _names(header: list[list[str]], kinds: list[Kind], width: int) -> tuple[list
     upper = [] if symbols else header[: header.index(fields)]
     upper = [row for row in upper if not row[0] or names.is_date(row[0]) or all(row[j] for j in numeric)]
     above = [" ".join(row[position] for row in upper if row[position]) for position in range(width)]
-    return (
-        titles,
-        symbols or nothing,
-        above if len({above[position] for position in numeric}) > 1 else nothing,
-    )
+    telling = len({above[position] for position in numeric}) > 1
+    return titles, symbols or nothing, above if telling else nothing
 
 
 def _unmerged(row: list[str]) -> list[str]:
     """A merged cell gives its text to the first of its columns only."""
-    filled: list[str] = []
-    for cell in row:
-        filled.append(cell or (filled[-1] if filled else ""))
-    return filled
+    return list(accumulate(row, lambda before, cell: cell or before))

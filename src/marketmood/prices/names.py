@@ -85,12 +85,12 @@ _OTHERS = _RETURNS.union(*_FIELDS.values(), _EVENTS) | _vocabulary("""
 """)
 _KNOWN = _ADJUSTED.union(*_PRICES, _FILLERS)
 _PARTS_OF_TIME = {
-    "year": _vocabulary("year yr y yy yyyy jahr année an año ano anno jaar rok år yıl год 年 年份 년 연도"),
+    "year": _vocabulary("year yr yyyy jahr année an año ano anno jaar rok år yıl год 年 年份 년 연도"),
     "quarter": _vocabulary("quarter qtr q quartal trimestre kwartaal квартал 季度"),
     "month": _vocabulary(
-        "month mon mo m mm period monat mois mes mese maand miesiąc månad ay месяц 月 月份 월"
+        "month mon mo mm period monat mois mes mese maand miesiąc månad ay месяц 月 月份 월"
     ),
-    "day": _vocabulary("day d dd tag jour día giorno dag dzień gün день 日 일"),
+    "day": _vocabulary("day dd tag jour día giorno dag dzień gün день 日 일"),
     "hour": _vocabulary("hour hr hh stunde"),
     "minute": _vocabulary("minute min"),
 }
@@ -134,8 +134,7 @@ def price_name(name: str) -> PriceName | None:
 
 
 def is_adjusted(name: str) -> bool:
-    adjusted = (word in _ADJUSTED or word.startswith("adj") for word in words(name))
-    return any(adjusted) and not _is_negated(name)
+    return bool(_adjusting_words(name)) and not _is_negated(name)
 
 
 def is_other(name: str) -> bool:
@@ -200,7 +199,10 @@ def _unnumbered(name: str) -> str:
     return re.sub(r"^\d\. ", "", name)
 
 
+def _adjusting_words(name: str) -> list[int]:
+    return [place for place, word in enumerate(words(name)) if word in _ADJUSTED or word.startswith("adj")]
+
+
 def _is_negated(name: str) -> bool:
-    parts = words(name)
-    adjusted = (place for place, word in enumerate(parts) if word in _ADJUSTED or word.startswith("adj"))
-    return any(_NEGATIONS.intersection(parts[max(place - 2, 0) : place]) for place in adjusted)
+    before = (words(name)[max(place - 2, 0) : place] for place in _adjusting_words(name))
+    return any(map(_NEGATIONS.intersection, before))

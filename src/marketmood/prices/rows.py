@@ -44,8 +44,9 @@ class Rows:
         nonpositive = usable & (self.values <= 0)
         if nonpositive.any() and not self.options.skip_nonpositive:
             row, values = int(nonpositive.argmax()), self.values[usable]
-            # A series that sinks through zero has had dividends subtracted, which distorts every return.
-            sinks = ((values[1:] < 0) & (values[:-1] < 0) & (values[1:] != values[:-1])).sum() > 1
+            # A series that drifts through zero has had dividends subtracted, which distorts every return.
+            steps = np.abs(np.diff(values))
+            sinks = (steps[np.diff(values < 0)] < 10 * pd.Series(steps).median()).any()
             skip = [] if sinks else [Way("leave such rows out with", "skip_nonpositive")]
             problem = f"the price is {self.values[row]:g}{_and_more(nonpositive)}"
             remedy = "export prices that are adjusted by ratios" if sinks else "correct it"

@@ -1,6 +1,6 @@
 """One series out of a grid of cells: its columns are chosen, read, put in order and adjusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from marketmood.prices.numbers import read_amounts, read_numbers
 from marketmood.prices.options import ReadingOptions
 from marketmood.prices.refusal import Refusal, Way
 from marketmood.prices.rows import RepeatedDate, Rows
+from marketmood.prices.shape import is_shifted
 from marketmood.prices.timeline import Timeline, choose_timeline, tables_of
 from marketmood.prices.times import read_times
 
@@ -58,6 +59,14 @@ def read_series(grid: Grid, request: Request) -> Series:
     choice = _choose(layout.columns, request)
     timeline, price, tickers = choice.timeline, choice.price, choice.tickers
     fields = choosing.choose_fields(choice.rest, timeline, price)
+    notes = [f"The dates are from column '{timeline.days[0].label}'."] if timeline.rivals else []
+    if (
+        request.column is None
+        and (close := fields.get("close", price)) is not price
+        and is_shifted(price, close)
+    ):
+        notes.append(f"Column '{price.label}' is adjusted by subtraction, which distorts returns.")
+        price, choice = close, replace(choice, price=close)
     by_shape = not price.price and request.column is None and "open" in fields
     adjustments = () if price is fields.get("adjusted close") else _ADJUSTMENTS
     fields = {name: column for name, column in fields.items() if request.bars or name in adjustments}
@@ -88,7 +97,6 @@ def read_series(grid: Grid, request: Request) -> Series:
 
     if len(used) and (empty := [name for name, values in further.items() if np.isnan(values).all()]):
         raise InputError(f"column '{empty[0]}' holds no numbers in the rows that have a price")
-    notes = [f"The dates are from column '{timeline.days[0].label}'."] if timeline.rivals else []
     if not timeline.columns:
         notes.append("There are no dates, so the rows are taken as oldest first.")
     if by_shape:

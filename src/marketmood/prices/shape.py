@@ -60,13 +60,20 @@ def _is_adjusted(column: Column, close: Column) -> bool:
     return bool(len(own) and np.median(np.abs(own - usual)) < 0.2 * np.median(np.abs(usual)))
 
 
+def is_shifted(adjusted: Column, close: Column) -> bool:
+    """Whether dividends were subtracted, so that it makes the close's steps from quite another level."""
+    values = np.array([sample_values(adjusted.sample), sample_values(close.sample)])
+    own, usual = values[:, np.isfinite(values).all(axis=0) & (values[1] > 0)]
+    same_step = np.abs(np.diff(own - usual)) < 0.02 * np.abs(np.diff(usual))
+    return bool((same_step & (np.abs(own / usual - 1) > 0.1)[1:]).sum() > max(5, len(own) / 5))
+
+
 def _is_newest_first(days: Column) -> bool:
     """Where day and month cannot be told apart, either order of them gives the same answer."""
+    cells = pa.array(days.sample, pa.string())
     for order in (None, "dmy"):
         with suppress(InputError):
-            times = read_times(
-                pa.array(days.sample, pa.string()), None, ReadingOptions(date_order=order)
-            ).local
+            times = read_times(cells, None, ReadingOptions(date_order=order)).local
             times = times[~np.isnat(times)]
             return bool(len(times) and times[0] > times[-1])
     return False

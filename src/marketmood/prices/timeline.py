@@ -66,6 +66,8 @@ def choose_timeline(columns: list[Column], options: ReadingOptions) -> Timeline:
     if dated:
         day = _main_date(dated)
         return Timeline([day], _clocks(columns, day), rivals=[c for c in dated if c is not day])
+    if leading := _leading_parts(columns):
+        return Timeline(leading, _clocks(columns, leading[-1]))
     for column in columns:
         is_step = names.is_step(column.name)
         if column.kind == "number" and (is_step or _is_timely(column) or counts_rows(column)):
@@ -116,6 +118,17 @@ def _dated(columns: list[Column]) -> list[Column]:
     return sorted(found, key=lambda column: column.position)
 
 
+def _leading_parts(columns: list[Column]) -> list[Column]:
+    """First columns whose values are years, months and perhaps days, whatever their names."""
+    parts = []
+    for column, (least, most) in zip(columns[:-1], [(1700, 2200), (1, 12), (1, 31)], strict=False):
+        if not all(cell.isdecimal() and least <= int(cell) <= most for cell in column.sample[:40]):
+            break
+        parts.append(column)
+    # Quarters are no months.
+    return parts if len(parts) == 3 or (len(parts) == 2 and len(set(parts[1].sample)) > 5) else []
+
+
 def _is_timely(column: Column) -> bool:
     return names.is_date(column.name) or names.is_time(column.name)
 
@@ -128,16 +141,16 @@ def _is_dated(column: Column, named: bool) -> bool:
     if not named and (known or (not column.name and column.position > 1)):
         return False
     values = sample_values(column.sample)
-    if without_the_point(values, pa.array(column.sample, pa.string())) is not None:
-        moves = np.sign(np.diff(values[np.isfinite(values)]))
-        if names.is_date(column.name) or abs(moves.sum()) > 0.8 * len(moves):
-            return True
+    decimal = without_the_point(values, pa.array(column.sample, pa.string())) is not None
     values = values[np.isfinite(values)]
     if not len(values):
         return False
     size, gaps = np.median(np.abs(values)), np.diff(values)
+    one_way = abs(np.sign(gaps).sum()) > 0.8 * np.count_nonzero(gaps)
+    if decimal and (names.is_date(column.name) or (one_way and np.mean(gaps != 0) > 0.8)):
+        return True
     if not named:
-        return bool(size > 1e7 and abs(np.sign(gaps).sum()) > 0.8 * np.count_nonzero(gaps))
+        return bool(size > 1e7 and one_way)
     skips_weekends = np.mean(np.abs(gaps[:50]) == 3) > 0.1 and np.median(np.abs(gaps[:50])) == 1
     counts_days = values.min() > 366 if skips_weekends else size > 10_000 and values.min() > 1_000
     return bool(size > 1e7 or (counts_days and not names.is_time(column.name)))

@@ -10,6 +10,7 @@ import pandas as pd
 from marketmood.core.arrays import Floats
 from marketmood.core.errors import InputError, suggest
 from marketmood.core.seeds import stream
+from marketmood.prices.data_errors.finding import FEWEST_MOVES
 from marketmood.prices.data_errors.options import DataErrorOptions
 from marketmood.regimes.baseline.model import check_phase
 from marketmood.regimes.history.checkpoint import Checkpoint, inputs_of, labels_of
@@ -152,11 +153,14 @@ def _fit(series: Screened, options: RegimeOptions) -> tuple[Model, list[Trial]]:
         raise InputError(f"the covariate '{constant[0]}' never changes, so it can drive nothing")
     seen = series.as_of()[0]
     sample = sample_for(Switching(), seen, 1, stream(0))
-    if (usable := np.isfinite(np.diff(seen.prices)).sum()) < FIRST_FIT // 2:
+    steps = np.abs(np.diff(seen.prices))
+    if (usable := np.isfinite(steps).sum()) < FIRST_FIT // 2:
         raise InputError(
             f"too few returns: only {usable} pairs of adjacent rows both have a sound price, and "
             f"{FIRST_FIT // 2} are needed; drop the rows whose price is missing"
         )
+    if (changes := np.count_nonzero(steps > 0)) <= FEWEST_MOVES:
+        raise InputError(f"the price changes only {changes} times; give a longer or less frequent series")
     method, states, fit, trials = choose(seen, options.form, options.states, covariates=options.covariates)
     sample = replace(
         sample, states=states, columns=seen.columns if method.covariates else {}, index=seen.index
