@@ -1,6 +1,6 @@
 """Time every case beside its peers: `python -m benchmarks [WORD ...]`.
 
-Words select modules, such as `market` for speed_market.py. A full run rewrites benchmarks/results.md.
+Words select modules, such as `market` for speed_market.py. Each rewrites its section of results.md.
 """
 
 import os
@@ -28,13 +28,14 @@ def main(words: list[str]) -> None:
     os.environ.update(ONE_THREAD, XLA_FLAGS="--xla_cpu_multi_thread_eigen=false")
     from importlib import import_module
 
-    lines = ["# Speed", "", f"Written by `make bench`, in one run on {_machine()}.", ""]
     for path in sorted(HERE.glob("speed_*.py")):
         topic = path.stem.removeprefix("speed_")
         if words and topic not in words:
             continue
         module = import_module(f"benchmarks.{path.stem}")
-        _emit(lines, f"## {topic}", "", (module.__doc__ or "").strip(), "", _row(COLUMNS), _row(["---"] * 7))
+        lines: list[str] = []
+        _emit(lines, f"## {topic}", "", (module.__doc__ or "").strip(), "", f"Timed on {_machine()}.", "")
+        _emit(lines, _row(COLUMNS), _row(["---"] * 7))
         for number, case in enumerate(module.CASES):
             ours = measure(module.__name__, number, "ours")
             peers = {name: measure(module.__name__, number, name) for name in case.peers}
@@ -49,8 +50,18 @@ def main(words: list[str]) -> None:
             over_floor = f"{ours.seconds / floor.seconds:.1f}x" if floor else ""
             _emit(lines, _row([*cells, _ratios(ours, peers), over_floor]))
         _emit(lines, "")
-    if not words:
-        (HERE / "results.md").write_text("\n".join(lines))
+        _store(topic, "\n".join(lines))
+
+
+def _store(topic: str, section: str) -> None:
+    path = HERE / "results.md"
+    sections = {text.split()[1]: text for text in re.split(r"\n(?=## )", path.read_text())[1:]}
+    heading = (
+        "# Speed\n\nWritten by `make bench`. Each section comes from one run, with nothing else running.\n"
+    )
+    path.write_text(
+        "\n".join([heading, *(text for _, text in sorted((sections | {topic: section}).items()))])
+    )
 
 
 def _ratios(ours: Measurement, peers: dict[str, Measurement]) -> str:

@@ -143,6 +143,7 @@ CASES = [
         floor=paper_without_overhead,
     ),
     _case("herding", "warm", partial(fresh_run, "herding")),
+    _case("lifelike", "warm", partial(fresh_run, "lifelike")),
     _case("limits", "warm", partial(fresh_run, "limits")),
     *(
         _case(
