@@ -89,6 +89,47 @@ def plain_filter(method, steps):
     return lambda: predict(plain_methods.price_symbols(longer, BINS, TRAIN))
 
 
+def our_pretrained(call, steps):
+    import marketmood as mm
+
+    prices, _ = market(steps)
+    if call == "fit":
+        return partial(mm.fit, prices, "pretrained")
+    return partial(getattr(mm.fit(prices[:TRAIN], "pretrained"), call), prices)
+
+
+def torch_pretrained(call, steps):
+    """The same weights and features through PyTorch, with only the layers that the call needs."""
+    import torch
+
+    from marketmood.regimes.neural.pretrained.features import FEATURES, PATCH, features_of, new_summary
+    from marketmood.regimes.neural.pretrained.network import Network
+    from marketmood.regimes.neural.pretrained.options import Training
+    from marketmood.regimes.neural.pretrained.weights import SHIPPED, read_weights
+
+    prices, network, weights = market(steps)[0], Network(Training()), read_weights(SHIPPED)
+    network.load_state_dict({name: torch.tensor(weights[name].T) for name in network.state_dict()})
+    mode = "causal" if call == "filter" else "hindsight"
+    layers, decoder = getattr(network, mode), getattr(network, f"{mode}_decoder")
+
+    @torch.inference_mode()
+    def work():
+        views = [features_of(np.log(prices), 3, new_summary(), mirrored) for mirrored in (False, True)]
+        features = torch.stack([torch.from_numpy(view).view(-1, PATCH, FEATURES) for view in views], 1)
+        context = layers(network.shared(network.patch(network.step(features).relu().flatten(2))))
+        context = context.roll(1, 0) if call == "filter" else context
+        steps = network.detail(features.flatten(0, 1).transpose(0, 1))
+        scores = decoder(steps, context.flatten(0, 1))[..., :3]
+        return (scores[:, ::2] + scores[:, 1::2].flip(-1)).div(2).softmax(-1)
+
+    return work
+
+
+def pretrained_case(call, steps):
+    peers = {} if call == "fit" else {"PyTorch": partial(torch_pretrained, call, steps)}
+    return Case(f"pretrained {call}", f"{steps:,} steps", partial(our_pretrained, call, steps), peers)
+
+
 def epoch_case(steps, replicates):
     size = f"{steps:,} steps, " + (f"{replicates} replicates" if replicates > 1 else "alone")
     peers = {"nn.RNN, one stream": partial(plain_epochs, steps)}
@@ -112,4 +153,6 @@ CASES = [
     *(lstm_case(steps) for steps in (300, TRAIN, 30_000)),
     *(filter_case("paper_rnn", "nn.RNN", steps) for steps in (300, 100_000)),
     *(filter_case("lstm", "nn.LSTM", steps) for steps in (300, 1_000_000)),
+    pretrained_case("fit", 1_000),
+    *(pretrained_case(call, steps) for call in ("filter", "smooth") for steps in (1_000, 100_000)),
 ]

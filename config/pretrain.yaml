@@ -70,8 +70,9 @@ experiments:
         weights: [94, 6]
         choose: [1, log_uniform: [2, 20]]
     training:
-      updates: 3000
-      learning_rate: 0.004
+      updates: 25600
+      learning_rate: 0.003
+      sharpening: 1.1 # the usual markets, with even levels around the start price, are easier than the average
       accelerator: cpu
 
   pretrain_check: # the new weights beside the shipped ones, in the sentiment paper's section 3

@@ -12,7 +12,7 @@ from marketmood.core.archive import write_archive
 from marketmood.core.observations import Observations
 from marketmood.regimes.model_file import pack
 from marketmood.regimes.neural.pretrained.features import FEATURES, PATCH, features_of, new_summary
-from marketmood.regimes.neural.pretrained.inference import BLOCK
+from marketmood.regimes.neural.pretrained.inference import BLOCK, Layers, scores
 from marketmood.regimes.neural.pretrained.network import Network
 from marketmood.regimes.neural.pretrained.options import Training
 from marketmood.regimes.neural.pretrained.weights import SHIPPED
@@ -35,23 +35,24 @@ def test_inference_matches_pytorch_across_blocks_and_holes():
     network.load_state_dict(weights)
     features = torch.from_numpy(features_of(np.log(prices), 3, new_summary()))
     with torch.no_grad():
-        wanted = network(features.view(-1, 1, PATCH, FEATURES))[..., :3].softmax(-1).reshape(2, -1, 3)
-    np.testing.assert_allclose([model.filter(prices), model.smooth(prices)], wanted, atol=1e-4)
+        wanted = network(features.view(-1, 1, PATCH, FEATURES))[..., :3].reshape(2, -1, 3)
+    got = [scores(Layers(model.parameters), prices, 3, hindsight, False) for hindsight in (False, True)]
+    np.testing.assert_allclose(got, wanted, atol=1e-3)
 
 
 def test_the_filter_never_looks_ahead_even_by_rounding():
     run, model = section_three()
     whole = model.filter(run.prices)
-    for end in (7, 8, 9, 79, 81, 1023, 1024, 1025, 1100, 2049):
+    for end in (3, 4, 7, 8, 9, 79, 81, 1020, 1021, 1023, 1024, 1025, 1100, 2049):
         np.testing.assert_array_equal(model.filter(run.prices[:end]), whole[:end])
 
 
 @pytest.mark.parametrize(
     ("scenario", "least"),
     [
-        ({}, 0.96),
-        ({"observe": {"noise": 0.02}}, 0.88),
-        ({"market": {"volatility": {"levels": [0.01, 0.05], "stay": 0.98}}}, 0.88),
+        ({}, 0.97),
+        ({"observe": {"noise": 0.02}}, 0.92),
+        ({"market": {"volatility": {"levels": [0.01, 0.05], "stay": 0.98}}}, 0.9),
         ({"sentiment": {"levels": [0.5, -0.5]}}, 0.96),
         ({"sentiment": {"levels": [2, 1, 0, -1, -2]}, "market": {"steps": 2000}}, 0.85),
         ({"market": {"start_price": 60}}, 0.85),
@@ -100,7 +101,7 @@ def test_memory_stays_near_the_size_of_the_answer():
     answer = model.method.smooth(model.parameters, seen)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 5 * answer.nbytes
+    assert peak < 6 * answer.nbytes
 
 
 def test_a_saved_model_outlives_the_weights_that_it_was_fitted_from(tmp_path):

@@ -14,6 +14,7 @@ from marketmood.regimes.neural.inference import Singles, lstm_outputs
 from marketmood.regimes.neural.pretrained.features import PATCH, features_of, new_summary
 
 BLOCK = 128  # patches; a block's working arrays fit in a core's own cache
+SHIFT = PATCH // 2
 
 
 class Layers:
@@ -40,10 +41,28 @@ class Layers:
 
 
 def probabilities(weights: Mapping[str, np.ndarray], prices: Floats, states: int, hindsight: bool) -> Floats:
-    """(T, states), for prices that are NaN where missing."""
+    """(T, states), for prices that are NaN where missing.
+
+    The series is read twice: as it is, and upside down with its patches moved by half their length. The two
+    readings err differently, so the mean of their scores is better than either.
+    """
     layers = Layers(weights)
+    result = scores(layers, prices, states, hindsight, mirrored=False)
+    moved = np.append(np.full(SHIFT, np.nan), prices)
+    result += scores(layers, moved, states, hindsight, mirrored=True)[SHIFT:, ::-1]
+    for first in range(0, len(result), BLOCK * PATCH):
+        rows = result[first : first + BLOCK * PATCH]
+        # States go on the first axis, where NumPy's reductions are quick.
+        odds = np.ascontiguousarray(rows.T) * (weights["sharpening"] / 2)
+        odds = np.exp(odds - odds.max(axis=0))
+        rows[:] = (odds / odds.sum(axis=0)).T
+    return result
+
+
+def scores(layers: Layers, prices: Floats, states: int, hindsight: bool, mirrored: bool) -> Floats:
+    """(T, states): the network's output, before the softmax."""
     patches = np.empty((-(-len(prices) // PATCH), len(layers["patch.bias"])), np.float32)
-    for block, features in _features(prices, states):
+    for block, features in _features(prices, states, mirrored):
         steps = _relu(layers.linear("step", features))
         patches[block] = layers.linear("patch", steps.reshape(len(steps), -1))
     _recurrent(layers, "shared", patches)
@@ -57,12 +76,9 @@ def probabilities(weights: Mapping[str, np.ndarray], prices: Floats, states: int
         _recurrent(layers, "causal.1", patches)
         patches[1:], patches[0] = patches[:-1], 0
     result = np.empty((len(patches), PATCH, states))
-    for block, features in _features(prices, states):
-        scores = _decoded(layers, layers.linear("detail", features), patches[block], hindsight)
-        # States go on the first axis, where NumPy's reductions are quick.
-        odds = np.ascontiguousarray(scores.T[:states], np.float64)
-        odds = np.exp(odds - odds.max(axis=0))
-        result[block] = (odds / odds.sum(axis=0)).T
+    for block, features in _features(prices, states, mirrored):
+        steps = layers.linear("detail", features)
+        result[block] = _decoded(layers, steps, patches[block], hindsight)[..., :states]
     return result.reshape(-1, states)[: len(prices)]
 
 
@@ -70,12 +86,13 @@ def _blocks(patches: int) -> list[slice]:
     return [slice(first, first + BLOCK) for first in range(0, patches, BLOCK)]
 
 
-def _features(prices: Floats, states: int) -> Iterator[tuple[slice, Singles]]:
+def _features(prices: Floats, states: int, mirrored: bool) -> Iterator[tuple[slice, Singles]]:
     """Each block with its (patches, PATCH, FEATURES). Missing prices fill the last patch."""
     summary = new_summary()
     for block in _blocks(-(-len(prices) // PATCH)):
         log_prices = np.log(prices[block.start * PATCH : block.stop * PATCH])
-        features = features_of(np.append(log_prices, [np.nan] * (-len(log_prices) % PATCH)), states, summary)
+        filled = np.append(log_prices, [np.nan] * (-len(log_prices) % PATCH))
+        features = features_of(filled, states, summary, mirrored)
         yield block, features.reshape(len(features) // PATCH, PATCH, -1)
 
 
@@ -112,8 +129,8 @@ def _decoded(layers: Layers, steps: Singles, context: Singles, hindsight: bool) 
         layers.lstm(name, steps, np.zeros((len(steps), 2, steps.shape[2]), np.float32), bool(suffix), suffix)
         for suffix in (["", "_reverse"] if hindsight else [""])
     ]
-    scores = layers.linear(f"{name}.head", np.concatenate(outputs, axis=-1))
-    return scores + layers.linear(f"{name}.prior", context)[:, None]
+    by_step = layers.linear(f"{name}.head", np.concatenate(outputs, axis=-1))
+    return by_step + layers.linear(f"{name}.prior", context)[:, None]
 
 
 def _affine(inputs: Singles, weights: Singles, bias: Singles) -> Singles:

@@ -27,6 +27,7 @@ class Training(Settings):
     updates: int = Field(2_000, ge=1, le=10**8, description="Updates of the weights.")
     batch: int = Field(16_384, ge=64, le=1 << 22, description="Prices in one update, over all its series.")
     learning_rate: float = Field(0.003, gt=0, le=1, description="The highest rate, which falls to zero.")
+    sharpening: float = Field(1.0, gt=0, le=10, description="Multiplies the trained network's log odds.")
     accelerator: Accelerator = Field("cpu", description="Where Lightning trains.")
 
 

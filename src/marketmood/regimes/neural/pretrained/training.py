@@ -70,4 +70,5 @@ def weights_file(network: Network, markets: Sequence[Labelled], options: Pretrai
     states = np.unique([market.states for market in markets])
     novelty = fit_novelty([market.log_prices for market in markets])
     header = {"method": "pretrained", "pretraining": options.model_dump(mode="json"), "seed": seed}
-    return pack(header, {**weights, **novelty._asdict(), "trained_states": states}, "")
+    about = {"trained_states": states, "sharpening": options.training.sharpening}
+    return pack(header, {**weights, **novelty._asdict(), **about}, "")
