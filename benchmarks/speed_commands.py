@@ -65,6 +65,35 @@ def peer(name: str, rows: int) -> Work:
     return command(sys.executable, "-c", PEERS[name][1], price_file(rows))
 
 
+def update() -> Work:
+    """One more row, with no refit due."""
+    path, folder = price_file(5005), scratch()
+    whole = path.read_text()
+    path.write_text(whole[: whole.rindex("\n", 0, -1) + 1])
+    run(*MARKETMOOD, "forecast", path, "--out", folder)
+    path.write_text(whole)
+    return command(*MARKETMOOD, "forecast", path, "--out", folder, "--update")
+
+
+def panel(stocks: int) -> Work:
+    path = scratch() / "stocks.parquet"
+    script = f"""
+import numpy as np, pandas as pd
+from scipy.signal import lfilter
+rng, shape = np.random.default_rng(11), ({stocks}, 3000)
+shocks = rng.standard_normal(shape) + rng.standard_normal(3000)
+volatility = 0.012 * np.exp(lfilter([0.05], [1, -0.985], shocks))
+close = 100 * np.exp(np.cumsum(volatility * rng.standard_t(6, shape), axis=1))
+up, down, volume = volatility * rng.lognormal(-0.5, 0.4, (3, *shape))
+bars = dict(close=close, high=close * (1 + up), low=close / (1 + down), volume=1e8 * volume)
+rows = [[f"S{{n}}" for n in range({stocks})], pd.bdate_range("2010", periods=3000)]
+index = pd.MultiIndex.from_product(rows, names=["symbol", "date"])
+pd.DataFrame({{k: v.ravel() for k, v in bars.items()}}, index).reset_index().to_parquet({str(path)!r})
+"""
+    run(sys.executable, "-c", script)
+    return command(*MARKETMOOD, "forecast", path, "--out", scratch())
+
+
 def export(kind: str) -> Work:
     folder = scratch()
     (folder / "c.yaml").write_text("experiments: {a: {replicates: 1000, methods: []}}")
@@ -88,6 +117,14 @@ CASES = [
         )
         for name in PEERS
         for rows, cold in ((500, False), (5000, False), (5000, True), (100_000, False), (1_000_000, False))
+    ),
+    Case("forecast --update", "5,000 rows", update, interface="CLI"),
+    Case(
+        "forecast, many symbols",
+        "50 stocks of 3,000 days",
+        partial(panel, 50),
+        interface="CLI",
+        warm_up=False,
     ),
     *(
         Case(f"export to {kind}", "1,000,000 steps", partial(export, kind), interface="CLI")

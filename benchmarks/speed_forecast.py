@@ -145,7 +145,7 @@ def _cases(steps):
     for model in ARCH_FORMS:
         peers = {"arch": partial(arch_forecast, steps, model)}
         yield Case(f"forecast, {model}", size, partial(our_forecast, steps, model), peers)
-    for model in ("herding", "mixture", "switching"):
+    for model in ("herding", "ensemble", "path", "sv", "switching"):
         yield Case(f"forecast, {model}", size, partial(our_forecast, steps, model))
 
 

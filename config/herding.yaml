@@ -27,15 +27,18 @@ experiments:
       herding: {agents: 40}
       herding_sv: {agents: 40}
       mixture: {agents: 40}
+      # The pool that also reads ranges and volume.
+      ensemble: {agents: 40}
       # Baselines.
       arch1:
       garch:
       gjr:
       egarch:
       ewma:
+      sv:
 
     # Table 1 has every model. These also get the paired tests, calibration, value at risk and direction.
-    compare: [slow_arch_sn, herding, herding_sv, mixture, arch1, garch, gjr, egarch, ewma]
+    compare: [slow_arch_sn, herding, herding_sv, mixture, ensemble, arch1, garch, gjr, egarch, ewma, sv]
 
     stylised_facts: {replicates: 20, market: {steps: 5000}}
 

@@ -204,7 +204,7 @@ TABLES = {
         lambda job: job.series_with("models"),
     ),
     **_tables(
-        "forecast_quantiles.csv forecast_risk.csv",
+        "forecast_quantiles.csv forecast_risk.csv forecast_horizons.csv",
         "score_forecasts",
         lambda job: [one for one in leaves(job.series_with("models")) if one.settings.horizons],
     ),

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from marketmood.cli.result_folder import Series, check_folder, write_results
+from marketmood.core.errors import InputError
 
 if TYPE_CHECKING:
     from marketmood.prices.reading import PriceFile
@@ -51,6 +52,28 @@ class PriceSource:
             self.path, self.column, self.symbol, at_least=at_least or MIN_ROWS, also=also, **self.reading
         )
 
+    def read_bars(self, symbols: Sequence[str]) -> tuple[dict[str, "PriceFile"], dict[str, str]]:
+        """The bars of these symbols, or else of all the file's, with the reason for each one skipped."""
+        from marketmood.prices.reading import SeveralSymbols, read_price_file
+
+        read = partial(read_price_file, self.path, self.column, bars=True, grids={}, **self.reading)
+        try:
+            chosen = [read(symbol) for symbol in symbols] or [read(None)]
+            names = [file.symbol or symbol for file, symbol in zip(chosen, symbols or [""], strict=True)]
+            if len(set(names)) < len(names):
+                raise InputError("a --symbol is given twice, in two spellings")
+            return dict(zip(names, chosen, strict=True)), {}
+        except SeveralSymbols as several:
+            if symbols:
+                raise
+            files, skipped = {}, {}
+            for symbol in several.symbols:
+                try:
+                    files[symbol] = read(symbol)
+                except InputError as error:
+                    skipped[symbol] = str(error).removeprefix(f"{self.path}: ")
+            return files, skipped
+
     def check_out(self, command: str, names: Iterable[str], keep: Sequence[Path] = ()) -> Path:
         """Refuse now what `write` would refuse after the fits. Returns the folder."""
         return check_folder(command, self._series, self.out, names, keep)
@@ -63,19 +86,29 @@ class PriceSource:
         return Series(self.path, self.column, self.symbol, self.reading.get("sheet"), self.continued)
 
 
-def price_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add FILE, --column, --symbol, --out and the reading options. They arrive as the argument `source`."""
+def price_options(command: Callable[..., None], several: bool = False) -> Callable[..., None]:
+    """Add FILE, --column, --symbol, --out and the reading options. They arrive as the argument `source`.
+
+    With `several`, --symbol may be repeated, and the command also gets `symbols`.
+    """
 
     @wraps(command)
-    def run(file: Path, column: str | None, symbol: str | None, out: Path | None, **others: Any) -> None:
+    def run(file: Path, column: str | None, symbol: Any, out: Path | None, **others: Any) -> None:
         reading = {name: others.pop(name) for name in _READING}
         rulings = {name: others.pop(name) for name in _RULINGS}
+        if several:
+            others["symbols"] = list(dict.fromkeys(symbol))
+            symbol = ",".join(others["symbols"]) or None
         command(source=PriceSource(file, column, symbol, out, reading, rulings), **others)
 
     parameters = [
         click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
         _option("column", metavar="NAME", help="The price column, by name or by position from 1."),
-        _option("symbol", metavar="NAME", help="The ticker, if the file holds several."),
+        click.option(
+            "--symbol", metavar="NAME", multiple=True, help="A ticker. Repeat it for several.  [default: all]"
+        )
+        if several
+        else _option("symbol", metavar="NAME", help="The ticker, if the file holds several."),
         _option(
             "out",
             type=click.Path(file_okay=False, writable=True, path_type=Path),

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,12 @@ class Grid(ABC):
     later: list[list[str]]
     separator = ""
     row_word = "row"
+
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """What was worked out for one symbol, and serves the file's others too."""
+        return {}
+
     header_rows: int | None = None  # where the format itself says
 
     @abstractmethod

@@ -16,7 +16,7 @@ _DATASET_COLUMN = "Adj Close"
 
 
 def read_prices(source: Dataset | File, also: Sequence[str] = ()) -> Contents:
-    """Stores the prices as they are, with the columns in `also`. An unclear move is refused here."""
+    """Stores the prices as they are, with their bars and the columns in `also`. Refuses an unclear move."""
     rulings = source.model_dump(include=set(DataErrorOptions.model_fields))
     origin: str
     if isinstance(source, Dataset):
@@ -26,15 +26,17 @@ def read_prices(source: Dataset | File, also: Sequence[str] = ()) -> Contents:
         table = {"nasdaq": nasdaq, "sp500": sp500}[source.dataset].load()
         seen = as_observations(table, also)
         prices, others, origin = table[column], seen.columns, source.dataset
+        bars = table.drop(columns=column).rename(columns=str.lower)
         days = f"{prices.index[0]:%Y-%m-%d} to {prices.index[-1]:%Y-%m-%d}"
         account = f"column '{column}' of arch.data.{source.dataset}, {days}, {len(prices):,} rows."
     else:
         file = read_price_file(
-            source.file, also=also, **source.model_dump(exclude={"file", "name", *rulings})
+            source.file, also=also, bars=True, **source.model_dump(exclude={"file", "name", *rulings})
         )
         # The file's name is not in the fingerprint, so it stays out of the result.
         account = replace(file, path=Path("-"), symbol=None).describe().removeprefix("-: ")
         prices, others, column = file.prices, dict(file.others), file.column
+        bars = file.bars
         origin = f"{source.file}, symbol {source.symbol}" if source.symbol else str(source.file)
     try:
         screen(prices, **rulings)
@@ -42,5 +44,6 @@ def read_prices(source: Dataset | File, also: Sequence[str] = ()) -> Contents:
         raise InputError(f"{origin}: {error}. In a config, add that key to the file's entry") from None
     return {
         "prices.parquet": prices.to_frame("price").assign(**others),
+        "bars.parquet": bars,
         "source.json": {"account": account, "column": column, "rulings": rulings},
     }

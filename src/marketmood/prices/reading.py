@@ -30,6 +30,14 @@ MAX_SHARE_LOST = 0.2
 MAX_DOUBLINGS = 2  # in a thousand rows, counting halvings
 
 
+class SeveralSymbols(InputError):
+    """The file holds several symbols, and none was chosen."""
+
+    def __init__(self, message: str, symbols: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.symbols = symbols
+
+
 @dataclass(frozen=True)
 class PriceFile(Series):
     path: Path
@@ -90,12 +98,14 @@ def read_price_file(
     also: Sequence[str | int] = (),
     bars: bool = False,
     keep_splits: bool = False,
+    grids: dict[str | None, Grid] | None = None,
     **options: Any,
 ) -> PriceFile:
     """The prices with an account of their reading. `options` are the fields of `ReadingOptions`.
 
     `also` names further columns of numbers to read, and `bars` asks for the open, high, low and volume.
-    With `keep_splits`, a close that is chosen over an adjusted close stays as quoted.
+    With `keep_splits`, a close that is chosen over an adjusted close stays as quoted. Calls on one file
+    that share the dictionary `grids` open it only once.
     """
     path = users_path(path)
     asked = {
@@ -105,7 +115,7 @@ def read_price_file(
     request = Request(
         **dict(ReadingOptions.parse(options)), **asked, also=further, bars=bars, keep_splits=keep_splits
     )
-    grids: dict[str | None, Grid] = {}  # by sheet
+    grids = {} if grids is None else grids  # by sheet
 
     def read(changes: dict[str, Any]) -> Series:
         changed = request.model_copy(update=changes)
@@ -115,16 +125,19 @@ def read_price_file(
         _check_enough(series, max(at_least, 1))
         return series
 
+    symbols: list[str] = []
     try:
         try:
             return PriceFile(**vars(read({})), path=path)
         except Refusal as refusal:
+            symbols = [value for way in refusal.ways if way.option == "symbol" for value in way.values]
             raise InputError(refusal.advised(lambda changes: _check_sound(read(changes), changes))) from None
     except InputError as error:
         cells = [cell for grid in grids.values() if grid.separator for row in grid.head[:20] for cell in row]
         foreign = not "".join(cells).isascii() and not any(map(price_name, cells))
         hint = ". If its text looks garbled, name its code page with --encoding" if foreign else ""
-        raise InputError(_printable(f"{path}: {error}{hint}")) from None
+        message = _printable(f"{path}: {error}{hint}")
+        raise (SeveralSymbols(message, symbols) if symbols else InputError(message)) from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except pa.ArrowInvalid as error:

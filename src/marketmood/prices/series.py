@@ -1,7 +1,8 @@
 """One series out of a grid of cells: its columns are chosen, read, put in order and adjusted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from marketmood.prices.shape import is_shifted
 from marketmood.prices.timeline import Timeline, choose_timeline, tables_of
 from marketmood.prices.times import read_times
 
+Made = TypeVar("Made")
 _ADJUSTMENTS = ("divisor", "factor", "adjusted close")
 
 
@@ -55,7 +57,7 @@ class _Choice:
 
 
 def read_series(grid: Grid, request: Request) -> Series:
-    layout = find_layout(grid)
+    layout = _once(grid, "layout", None, lambda: find_layout(grid))
     choice = _choose(layout.columns, request)
     timeline, price, tickers = choice.timeline, choice.price, choice.tickers
     fields = choosing.choose_fields(choice.rest, timeline, price)
@@ -72,10 +74,11 @@ def read_series(grid: Grid, request: Request) -> Series:
     fields = {name: column for name, column in fields.items() if request.bars or name in adjustments}
     others = {name: choosing.choose_other(choice.rest, price, name) for name in request.also}
     wanted = (price, tickers, *timeline.columns, *fields.values(), *others.values())
-    body = grid.body(layout.start, len(layout.columns), sorted({c.position for c in wanted if c}))
+    positions = sorted({column.position for column in wanted if column})
+    body = _once(grid, "body", positions, lambda: grid.body(layout.start, len(layout.columns), positions))
     symbol = request.symbol
     if tickers and choice.by_ticker:
-        body, symbol = _one_symbol(body, tickers, price, symbol)
+        body, symbol = _one_symbol(grid, body, tickers, price, symbol)
     beside = [cell for column in choice.rest[:20] if column.kind == "number" for cell in column.sample]
     try:
         rows = _rows(grid, body, choice, beside, request)
@@ -90,7 +93,7 @@ def read_series(grid: Grid, request: Request) -> Series:
         further = {name: read(column) for name, column in others.items()}
     except Refusal as refusal:
         if isinstance(refusal, RepeatedDate) and tickers and symbol is None:
-            _one_symbol(body, tickers, price, None)
+            _one_symbol(grid, body, tickers, price, None)
         if refusal.row is not None:
             refusal.problem = f"{grid.row_word} {body.lines[refusal.row]}: {refusal.problem}"
         raise
@@ -153,7 +156,32 @@ def _choose(columns: list[Column], request: Request) -> _Choice:
     return _Choice(timelines[0], price, tickers, certain or symbol is not None, rest)
 
 
-def _one_symbol(body: Body, tickers: Column, price: Column, symbol: str | None) -> tuple[Body, str | None]:
+def _once(grid: Grid, what: str, key: Any, make: Callable[[], Made]) -> Made:
+    """Only the latest of each kind is kept."""
+    if what not in grid.memo or grid.memo[what][0] != key:
+        grid.memo[what] = key, make()
+    return grid.memo[what][1]
+
+
+def _one_symbol(
+    grid: Grid, body: Body, tickers: Column, price: Column, symbol: str | None
+) -> tuple[Body, str | None]:
+    key = tickers.position, price.position, len(body.lines)
+    known, rows = _once(grid, "symbols", key, lambda: _symbols(body, tickers, price))
+    if symbol is None:
+        if len(known) > 1:
+            raise choosing.several_symbols(list(known.values()))
+        return body, next(iter(known.values()), None)
+    if symbol.casefold() not in known:
+        raise choosing.unknown_symbol(symbol, list(known.values()))
+    own = rows[symbol.casefold()]
+    misshapen = {int(np.searchsorted(own, row)): why for row, why in body.misshapen.items() if row in own}
+    columns = {position: column.take(own) for position, column in body.columns.items()}
+    return Body(columns, body.lines[own], misshapen), known[symbol.casefold()]
+
+
+def _symbols(body: Body, tickers: Column, price: Column) -> tuple[dict[str, str], dict[Any, Any]]:
+    """Each symbol's first spelling and its rows, by its name in lower case."""
     # A merged cell names its symbol on its first row only.
     cells = pc.utf8_trim_whitespace(pc.fill_null_forward(body.columns[tickers.position].cast(pa.string())))
     # Footers and repeated headers have text in this column too, but no price.
@@ -163,18 +191,8 @@ def _one_symbol(body: Body, tickers: Column, price: Column, symbol: str | None) 
     known: dict[str, str] = {}
     for name in filter(None, cells.filter(priced).unique().to_pylist()):
         known.setdefault(name.casefold(), name)
-    if symbol is None:
-        if len(known) > 1:
-            raise choosing.several_symbols(list(known.values()))
-        return body, next(iter(known.values()), None)
-    if symbol.casefold() not in known:
-        raise choosing.unknown_symbol(symbol, list(known.values()))
-    spellings = [name for name in cells.unique().to_pylist() if name and name.casefold() == symbol.casefold()]
-    keep = pc.is_in(cells, pa.array(spellings)).to_numpy(zero_copy_only=False)
-    places = np.cumsum(keep) - 1
-    misshapen = {int(places[row]): why for row, why in body.misshapen.items() if keep[row]}
-    columns = {position: column.filter(keep) for position, column in body.columns.items()}
-    return Body(columns, body.lines[keep], misshapen), known[symbol.casefold()]
+    folded = cells.dictionary_encode().to_pandas().map(str.casefold, na_action="ignore")
+    return known, folded.groupby(folded, observed=True).indices
 
 
 def _rows(grid: Grid, body: Body, choice: _Choice, beside: list[str], request: Request) -> Rows:

@@ -25,7 +25,7 @@ from marketmood.returns.walking import Walker
 
 FORMAT_VERSION = 1
 MAX_SIMULATED_RETURNS = 20_000_000
-_MEMBER = "forecaster.json"
+MEMBER = "forecaster.json"
 _BUILT_IN = {listing.target: name for name, listing in FORECASTERS.items()}
 
 
@@ -79,7 +79,7 @@ class FittedForecaster(FittedModel):
 
     def save(self, path: str | Path) -> None:
         """`mm.load_forecaster` opens the file."""
-        write_archive(users_path(path), {_MEMBER: self.dump()})
+        write_archive(users_path(path), {MEMBER: self.dump()})
 
     def dump(self) -> dict[str, Any]:
         return vars(self) | {
@@ -138,9 +138,9 @@ def standard_errors(returns: Floats) -> tuple[float, float]:
 def load_forecaster(path: str | Path, model: type[Forecaster] | None = None) -> FittedForecaster:
     """Open a saved forecaster. One of your own needs its class, since files never run code."""
     with opened(path) as archive:
-        if _MEMBER not in archive:
+        if MEMBER not in archive:
             raise InputError("it holds no forecaster; a model of regimes opens with mm.load")
-        return FittedForecaster.parse(archive[_MEMBER], model)
+        return FittedForecaster.parse(archive[MEMBER], model)
 
 
 def _stored(name: str, value: Any) -> Any:

@@ -25,7 +25,7 @@ def forecast(
     density_steps: Sequence[int] = (),
 ) -> Contents:
     """`from_network` names the options that the holder network sets."""
-    screening, contents = screened(prices), Contents()
+    series, contents = ReturnSeries(screened(prices), read_member(prices, "bars.parquet")), Contents()
     if network:
         # They are checked when the model is fitted.
         model = model.model_copy(
@@ -34,7 +34,7 @@ def forecast(
     seeds = {number: int(stream(seed, number, "particles").integers(2**31)) for number in replicates}
     for replicate, own_seed in (seeds or {0: seed}).items():
         try:
-            backtest = Backtest(ReturnSeries(screening), train, seed=own_seed)
+            backtest = Backtest(series, train, seed=own_seed)
         except InputError as error:  # A series that is too short stops no other.
             outcome = Outcome(own_seed, "failed", str(error))
         else:

@@ -10,6 +10,9 @@ from marketmood.core.arrays import Floats
 from marketmood.core.errors import InputError
 from marketmood.core.predictive import Predictive
 
+# Gauss-Legendre on (0, 1). Cubed, the nodes crowd into the far tail.
+_NODES, _WEIGHTS = (np.array(np.polynomial.legendre.leggauss(8)) + np.array([[1], [0]])) / 2
+
 
 class Outlook(ABC):
     def quantiles(self, levels: ArrayLike) -> Floats:
@@ -25,6 +28,11 @@ class Outlook(ABC):
     @abstractmethod
     def expected_shortfall(self, level: float) -> float:
         """The mean of the losses beyond the value at risk."""
+
+    def percent_lost(self, level: float) -> tuple[float, float]:
+        """The value at risk and the expected shortfall, in percent of the value. A halving loses 50."""
+        losses = -100 * np.expm1(self.quantiles(level * np.append(1, _NODES**3)) / 100)
+        return float(losses[0]), float(losses[1:] @ (3 * _NODES**2 * _WEIGHTS))
 
     @abstractmethod
     def density(self, grid: ArrayLike) -> Floats: ...
@@ -66,6 +74,12 @@ class SimulatedOutlook(Outlook):
 
     def expected_shortfall(self, level: float) -> float:
         return -float(self.draws[self.draws <= -self.value_at_risk(level)].mean())
+
+    def percent_lost(self, level: float) -> tuple[float, float]:
+        edge = -self.value_at_risk(level)
+        return -100 * float(np.expm1(edge / 100)), -100 * float(
+            np.expm1(self.draws[self.draws <= edge] / 100).mean()
+        )
 
     def density(self, grid: ArrayLike) -> Floats:
         """A kernel estimate, with Silverman's bandwidth from the quartiles. Draws are binned first."""

@@ -8,15 +8,48 @@ from marketmood.report.page import Block, Heading, Picture, Table, Text
 from marketmood.report.style import render
 from marketmood.returns.figures import record as figures
 from marketmood.returns.figures.outlook import outlook_densities, outlook_fan, steps_ahead
-from marketmood.returns.scoring.outlook import OutlookTables
+from marketmood.returns.scoring.comparison import Comparison
+from marketmood.returns.scoring.horizons import SHOWN_LEVELS, trust
+from marketmood.returns.scoring.outlook import PERCENT, OutlookTables
 from marketmood.returns.scoring.record import HeldOut, Record, label_of
 from marketmood.returns.scoring.verdict import p_text
 
+RISK_CAPTION = (
+    "Losses are in percent of value. The value at risk (VaR) is the loss that is exceeded with the stated "
+    "chance. The expected shortfall (ES) is the mean loss when that happens. A step is one row of the file."
+)
 
-def record_blocks(record: Record, held_out: HeldOut) -> list[Block]:
-    """Scores, calibration, value at risk and direction."""
+
+def risk_blocks(comparison: Comparison) -> list[Block]:
+    """The headline model's risk figures, and how far to trust them."""
     return [
-        Heading("Held-out scores"),
+        Table(risk_table(comparison), f"From the model {label_of(comparison.headline)}. {RISK_CAPTION}"),
+        Text(trust_text(comparison), notice=True),
+    ]
+
+
+def risk_table(comparison: Comparison) -> pd.DataFrame:
+    risk = comparison.outlook.risk
+    risk = risk[risk["model"] == comparison.headline]
+    return pd.DataFrame({"Steps ahead": risk["horizon"].unique(), **_risk_columns(risk)})
+
+
+def trust_text(comparison: Comparison) -> str:
+    record = comparison.tables["forecast_horizons"]
+    return trust(
+        record[record["model"] == comparison.headline], comparison.outlook.risk["horizon"].unique().tolist()
+    )
+
+
+def percent_texts(losses: pd.Series) -> list[str]:
+    decimals = max(_decimals(losses) - 1, 1)
+    return [f"{loss:.{decimals}f}%" for loss in losses]
+
+
+def record_blocks(comparison: Comparison, held_out: HeldOut) -> list[Block]:
+    """Scores, calibration, value at risk and direction."""
+    record = comparison.record
+    return [
         *_score_blocks(record),
         Heading("Calibration"),
         Picture(
@@ -24,55 +57,88 @@ def record_blocks(record: Record, held_out: HeldOut) -> list[Block]:
             "Where each return fell in its forecast. A calibrated model is flat, with about 95% of its bins "
             "between the dashed lines. A hump means forecasts that are too wide, and a U too narrow.",
         ),
-        Heading("Value at risk"),
-        *_coverage_blocks(record, held_out),
+        Heading("Value at risk, one step ahead"),
+        *_coverage_blocks(record, held_out, comparison.headline),
         Heading("Direction"),
         _direction_table(record.directions),
     ]
 
 
-def outlook_blocks(outlook: OutlookTables, record: Record, prices: pd.Series) -> list[Block]:
-    best = record.scores["model"].iloc[0]
-    horizons = outlook.risk["horizon"].unique()
+def outlook_blocks(comparison: Comparison, prices: pd.Series) -> list[Block]:
+    outlook, record = comparison.outlook, comparison.record
+    fitted_on = (
+        "all the prices"
+        if comparison.refit_steps == len(prices) - 1
+        else f"the first {comparison.refit_steps + 1:,} of {len(prices):,} prices, as of the last refit"
+    )
     return [
-        Heading("Outlook"),
-        Text(
-            f"From the last price, {prices.iloc[-1]:,.8g}. A step is one row of the file. Returns and losses "
-            "are 100 × log(price ratio): about percent when small, and 69 for a halving. One step ahead is "
-            "exact, and longer horizons are simulated. Parameters are fitted anew, on the held-out part too."
-        ),
         Picture(
-            render(outlook_fan(prices, outlook.quantiles, best)),
-            "The range of prices to come, from the model with the best held-out score.",
+            render(outlook_fan(prices, outlook.quantiles, comparison.headline)),
+            f"The range of prices to come, from the last price, {prices.iloc[-1]:,.8g}. The parameters are "
+            f"fitted on {fitted_on}. The range allows for error in the mean return.",
         ),
+        Heading("The record of these figures"),
+        _horizon_table(comparison),
+        Heading("Every model's outlook"),
         Picture(
             render(outlook_densities(outlook.densities, _featured(record))),
             "The density of the total return, leaving out all baselines but the best.",
         ),
-        Text(
-            "The value at risk (VaR) is the loss that is exceeded with the stated chance. The expected "
-            "shortfall (ES) is the mean loss when that happens. Models are in order of held-out score."
+        Text("Losses are in percent of value, and models are in order of held-out score."),
+        *(
+            Table(_outlook_table(outlook, record, steps), steps_ahead(steps))
+            for steps in outlook.risk["horizon"].unique()
         ),
-        *(Table(outlook_table(outlook, record, steps), steps_ahead(steps)) for steps in horizons),
     ]
 
 
-def outlook_table(outlook: OutlookTables, record: Record, horizon: int) -> pd.DataFrame:
-    """One horizon as text, with the best model first."""
+def _outlook_table(outlook: OutlookTables, record: Record, horizon: int) -> pd.DataFrame:
     models = record.scores["model"]
-    risk = outlook.risk[outlook.risk["horizon"] == horizon].set_index(["level", "model"]).sort_index()
+    risk = outlook.risk[outlook.risk["horizon"] == horizon].set_index("model").loc[models]
     quantiles = outlook.quantiles[outlook.quantiles["horizon"] == horizon]
     prices = quantiles.pivot(index="model", columns="level", values="price").loc[models]
-    price_decimals, loss_decimals = _decimals(prices[0.95] - prices[0.05]), _decimals(risk["value_at_risk"])
+    decimals = _decimals(prices[0.95] - prices[0.05])
     columns: dict[str, Any] = {"Model": models.map(label_of)}
     for title, level in {"Price, 5%": 0.05, "Median": 0.5, "Price, 95%": 0.95}.items():
-        columns[title] = [f"{price:,.{price_decimals}f}" for price in prices[level]]
-    columns["Chance of a rise"] = [f"{chance:.1%}" for chance in risk.loc[0.05, "prob_up"][models]]
-    for level in (0.05, 0.01):
-        for title, name in {"VaR": "value_at_risk", "ES": "expected_shortfall"}.items():
-            losses = risk.loc[level, name][models]
-            columns[f"{title} {level:.0%}"] = [f"{loss:.{loss_decimals}f}" for loss in losses]
-    return pd.DataFrame(columns)
+        columns[title] = [f"{price:,.{decimals}f}" for price in prices[level]]
+    return pd.DataFrame(columns | _risk_columns(risk))
+
+
+def _risk_columns(risk: pd.DataFrame) -> dict[str, list[str]]:
+    columns = {
+        f"{title} {level:.0%}": percent_texts(risk.loc[risk["level"] == level, name])
+        for level in SHOWN_LEVELS
+        for title, name in zip(("VaR", "ES"), PERCENT, strict=True)
+    }
+    return columns | {
+        "Chance of a rise": [
+            f"{chance:.0%}" for chance in risk.loc[risk["level"] == SHOWN_LEVELS[0], "prob_up"]
+        ]
+    }
+
+
+def _horizon_table(comparison: Comparison) -> Table:
+    record = comparison.tables["forecast_horizons"]
+    rows = record[(record["model"] == comparison.headline) & record["level"].isin(SHOWN_LEVELS)]
+    rows = rows.sort_values(["horizon", "level"], ascending=[True, False])
+    columns = {
+        "Steps ahead": rows["horizon"],
+        "Level": rows["level"].map("{:.0%}".format),
+        "Windows": rows["windows"].map("{:,}".format),
+        "Breaches": rows["breaches"],
+        "Expected": rows["expected"].map("{:,.1f}".format),
+        "Rate p": rows["coverage_p_value"].map(p_text),
+        "Mean loss": rows["mean_loss"].map("{:#.3g}".format, na_action="ignore"),
+        "Forecast ES": rows["expected_shortfall"].map("{:#.3g}".format, na_action="ignore"),
+        "ES p": rows["shortfall_p_value"].map(p_text),
+    }
+    return Table(
+        pd.DataFrame(columns),
+        f"{label_of(comparison.headline)}, fitted on the train part, over held-out windows that do not "
+        "overlap. The mean loss and the forecast ES are over the breaches, as 100 × log(price ratio). A "
+        "small p says that breaches were too many or too few, or too deep or too shallow. It is not "
+        "adjusted for the number of tests.",
+    )
 
 
 def score_table(record: Record) -> pd.DataFrame:
@@ -128,8 +194,7 @@ def _score_blocks(record: Record) -> list[Block]:
     ]
 
 
-def _coverage_blocks(record: Record, held_out: HeldOut) -> list[Block]:
-    best = record.scores["model"].iloc[0]
+def _coverage_blocks(record: Record, held_out: HeldOut, headline: str) -> list[Block]:
     columns: dict[str, Any] = {"Model": record.scores["model"].map(label_of).tolist()}
     for level, rows in record.coverage.groupby("level"):
         columns[f"Breaches at {level:.0%} ({rows['expected'].iloc[0]:,.1f} expected)"] = rows[
@@ -139,8 +204,8 @@ def _coverage_blocks(record: Record, held_out: HeldOut) -> list[Block]:
         columns[f"Clustering p, {level:.0%}"] = rows["independence_p_value"].map(p_text).tolist()
     return [
         Picture(
-            render(figures.value_at_risk_plot(held_out[best], best)),
-            "Held-out returns, and the value at risk that the best-scoring model gave one step before each.",
+            render(figures.value_at_risk_plot(held_out[headline], headline)),
+            "Held-out returns, and the value at risk that the headline model gave one step before each.",
         ),
         Table(
             pd.DataFrame(columns),

@@ -16,6 +16,7 @@ from marketmood.returns.fitting import MIN_MOVES, MIN_TRAIN, Sharing, last_refit
 from marketmood.returns.series import ReturnSeries
 
 MAX_SERIES = 5_000
+_LEARNING = Lock()
 _MOST_TEACHERS = 100  # more series would add time, and little else
 _LARGEST_MOVE, _WILD_MOVE = 6.0, 25.0  # times the usual; a wild one may be a data error, and is passed over
 
@@ -37,7 +38,6 @@ class Panel:
         }
         self.timeline = np.unique(np.concatenate(list(self.times.values())))
         self._learned: dict[tuple[Any, float], dict[Any, Any]] = {}
-        self._learning = Lock()
         if len(series) > 1:
             self._add_market()
 
@@ -56,7 +56,7 @@ class Panel:
         """From no later time than the series' own steps. That is rounded down, so few results are needed."""
         place = int(np.searchsorted(self.timeline, self.times[name][steps - 1])) + 1
         cutoff = self.timeline[place - place % 2 ** max(place.bit_length() - 4, 0) - 1]
-        with self._learning:
+        with _LEARNING:
             if (learn, cutoff) not in self._learned:
                 names = sorted(self.series, key=str)[:: -(-len(self.series) // _MOST_TEACHERS)]
                 ends = {one: int(np.searchsorted(self.times[one], cutoff, side="right")) for one in names}

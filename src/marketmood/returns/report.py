@@ -1,21 +1,32 @@
 """The page and the files of one series' forecasts. The command and the workflow share them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from marketmood.core.dates import dates_of
 from marketmood.core.tables import csv_bytes
+from marketmood.prices.data_errors.rows import row_name
 from marketmood.prices.data_errors.screening import Screening
-from marketmood.report.page import Block, Text, render_page
+from marketmood.report.page import Block, Heading, Text, render_page
 from marketmood.returns import page
 from marketmood.returns.scoring.comparison import Comparison
 from marketmood.returns.scoring.record import label_of
 from marketmood.returns.scoring.verdict import verdict
 
 PAGE = "forecast.html"
-_TABLES = ("quantiles", "risk", "densities", "scores", "comparisons", "calibration", "coverage", "directions")
+_TABLES = (
+    "quantiles",
+    "risk",
+    "densities",
+    "scores",
+    "comparisons",
+    "calibration",
+    "coverage",
+    "directions",
+    "horizons",
+)
 
 
 class ForecastReport(NamedTuple):
@@ -27,28 +38,34 @@ class ForecastReport(NamedTuple):
 def forecast_report(
     comparison: Comparison, screening: Screening, title: str, source: str, more: Sequence[Block] = ()
 ) -> ForecastReport:
-    """`title` names the series and `source` says where it came from. `more` follows the verdict."""
-    record, outlook = comparison.record, comparison.outlook
-    headline, *details = verdict(record) if len(record.scores) else ["No compared model could be fitted."]
-    blocks: list[Block] = [
-        Text(f"{source} {split_text(comparison, screening)}".strip()),
-        *(
-            Text(text, notice=True)
-            for text in [" ".join(screening.notes()), *troubles(comparison), headline]
-            if text
-        ),
-        *map(Text, details),
-        *more,
+    """`title` names the series and `source` says where it came from. `more` comes last."""
+    record, has_outlook = comparison.record, comparison.headline and len(comparison.outlook.risk)
+    headline, *details = (
+        verdict(record, comparison.headline)
+        if comparison.headline
+        else ["No compared model could be fitted."]
+    )
+    blocks: list[Block] = []
+    if has_outlook:
+        blocks += [
+            Heading(f"Risk from {row_name(screening.index, len(screening.prices) - 1)} on"),
+            *page.risk_blocks(comparison),
+        ]
+    blocks += [
+        Text(text, notice=True) for text in [" ".join(screening.notes()), *troubles(comparison)] if text
     ]
-    if len(record.scores):
-        if len(outlook.risk):
-            blocks += page.outlook_blocks(outlook, record, pd.Series(screening.in_latest_unit()))
+    blocks.append(Text(f"{source} {split_text(comparison, screening)}".strip()))
+    if has_outlook:
+        blocks += page.outlook_blocks(comparison, pd.Series(screening.in_latest_unit()))
+    blocks += [Heading("Held-out scores"), Text(headline, notice=True), *map(Text, details)]
+    if comparison.headline:
         errors = screening.index[~screening.hindsight().kept]
         sound = {model: rows.drop(errors, errors="ignore") for model, rows in comparison.held_out.items()}
-        blocks += page.record_blocks(record, sound)
+        blocks += page.record_blocks(comparison, sound)
+    blocks += more
     files = {
         PAGE: render_page(f"Forecast of {title}", blocks).encode(),
-        "held_out.csv": _held_out(comparison),
+        "held_out.csv": held_out_file({None: comparison}),
     }
     return ForecastReport(files, blocks, headline)
 
@@ -65,7 +82,8 @@ def buyers_file(comparison: Comparison, index: pd.Index) -> bytes:
 def split_text(comparison: Comparison, screening: Screening) -> str:
     tested, returns = comparison.steps, int(screening.hindsight().kept[1:].sum())
     return (
-        f"Fitted on the first {returns - tested:,} returns and tested on the last {tested:,}."
+        f"For the tests, each model was fitted on the first {returns - tested:,} returns and tested on the "
+        f"last {tested:,}."
         if tested
         else ""
     )
@@ -88,13 +106,18 @@ def troubles(comparison: Comparison) -> list[str]:
     return sentences
 
 
-def _held_out(comparison: Comparison) -> bytes:
-    """Every model's steps in one long table, written a model at a time to spare memory."""
-    columns = list(dict.fromkeys(column for table in comparison.held_out.values() for column in table))
+def held_out_file(comparisons: Mapping[Any, Comparison]) -> bytes:
+    """Every model's steps in one long table, written in parts to spare memory. A lone symbol is None."""
+    tables = {
+        (symbol, model): table for symbol, one in comparisons.items() for model, table in one.held_out.items()
+    }
+    columns = list(dict.fromkeys(column for table in tables.values() for column in table))
     parts: list[bytes] = []
-    for model, table in comparison.held_out.items():
+    for (symbol, model), table in tables.items():
         rows = table.reindex(columns=columns).rename_axis(_time_column(table.index)).reset_index()
         rows.insert(0, "model", model)
+        if symbol is not None:
+            rows.insert(0, "symbol", symbol)
         parts.append(csv_bytes(rows, header=not parts))
     return b"".join(parts) or b"model\n"
 

@@ -26,6 +26,8 @@ def naming(symbol: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        if symbol is None:
+            raise
         raise type(error)(f"{symbol}: {error}") from None
 
 

@@ -1,6 +1,6 @@
 """What a later run needs to carry on a walk-forward history: its options, its fits and its rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from marketmood.core.archive import Archive, Contents
 from marketmood.core.errors import InputError
 from marketmood.prices.data_errors.options import DataErrorOptions
 from marketmood.prices.data_errors.rows import row_name
+from marketmood.prices.revisions import check_extends, first_change
 from marketmood.regimes.history.options import RegimeOptions
 from marketmood.regimes.history.screened import Screened
 from marketmood.regimes.history.walk import Stretch
@@ -79,25 +80,10 @@ class Checkpoint:
 
     def check_inputs(self, series: Screened) -> None:
         """Refuse a series that does not begin with the rows of the last run."""
-        if len(series.given) < len(self.inputs):
-            raise InputError(
-                f"the history has {len(self.inputs):,} rows, and the prices only {len(series.given):,}; "
-                f"give all the prices, or {_START_ANEW}"
-            )
-        now = inputs_of(series)
-        if change := _first_change(self.inputs, now):
-            row, column = change
-            what = "rows were added, removed or moved"
-            if column:
-                before, after = self.inputs.iloc[row, column], now.iloc[row, column]
-                what = f"the {now.columns[column]} was {before:.10g} and is now {after:.10g}"
-            raise InputError(
-                f"earlier prices were revised, first at {row_name(series.given.index, row)}: {what}. "
-                f"The history no longer follows from them; {_START_ANEW}"
-            )
+        check_extends(self.inputs, inputs_of(series), series.given.index, _START_ANEW)
 
     def check_labels(self, history: pd.DataFrame) -> None:
-        if change := _first_change(self.labels, labels_of(history)):
+        if change := first_change(self.labels, labels_of(history)):
             raise InputError(
                 f"the history would change at {row_name(pd.Index(history.iloc[:, 0]), change[0])}, through a "
                 f"new ruling on an earlier move or a new version of marketmood; {_START_ANEW}"
@@ -111,10 +97,3 @@ def inputs_of(series: Screened) -> pd.DataFrame:
 
 def labels_of(history: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"regime": history["regime"].cat.codes, "left_out": history["return"].isna()})
-
-
-def _first_change(before: pd.DataFrame, now: pd.DataFrame) -> Sequence[int]:
-    """The row and column of the first cell of `before` that differs, or nothing."""
-    old, new = before, now.iloc[: len(before)]
-    changed = np.argwhere(((old != new) & (old.notna() | new.notna())).to_numpy())
-    return changed[0].tolist() if len(changed) else ()

@@ -35,6 +35,22 @@ def score_comparison(scores: pd.DataFrame) -> Figure:
 
 
 @house_style()
+def gains_by_symbol(gains: pd.DataFrame, reference: str) -> Figure:
+    """Each symbol's `gain` with its interval, lowest first. Symbols are named where there is room."""
+    figure, rows = new_figure(2.8), gains.sort_values("gain", ignore_index=True)
+    axes = figure.subplots()
+    axes.axhline(0, color=INK, linewidth=0.7)
+    named = len(rows) <= 40
+    axes.vlines(rows.index, rows["low"], rows["high"], color=BLUE, linewidth=1.2 if named else 0.4, alpha=0.6)
+    axes.plot(rows.index, rows["gain"], "o", color=BLUE, markersize=4 if named else 1.5)
+    if named:
+        axes.set_xticks(rows.index, rows["symbol"].str[:14], rotation=90 * (len(rows) > 8), parse_math=False)
+    axes.set(xlim=(-0.7, len(rows) - 0.3), xlabel="" if named else "Symbols, in order of gain")
+    axes.set_ylabel(f"Log density per step,\nminus that of {label_of(reference)}")
+    return figure
+
+
+@house_style()
 def running_gain(running: pd.DataFrame, models: Sequence[str]) -> Figure:
     """When each of `models` gained on the reference, and when it lost."""
     figure = new_figure(2.1 if narrow() else 2.6)

@@ -6,6 +6,7 @@ The next step's own date is never read. It is expected from the last one's, as i
 import numpy as np
 
 from marketmood.core.arrays import Floats, Ints
+from marketmood.core.compiled import kernel
 
 MINUTES = 1440
 ECHOES = ("year_ago", "quarters_ago", "days_around", "weeks_around")
@@ -19,6 +20,9 @@ _LAGS = (
     {(days, rows): 1 if days == 364 else 0.5 for days in (91, 364, 728) for rows in (-1, 1)}
     | {(357, 0): 1, (371, 0): 1, (735, 0): 0.5, (84, 0): 0.5, (98, 0): 0.5},
     {(91 * quarter, rows): 0.25 for quarter in (1, 2, 3, 4) for rows in range(-5, 6)},
+)
+_LAG_ROWS = np.array(
+    sorted((*lag, column, weight) for column, lags in enumerate(_LAGS) for lag, weight in lags.items())
 )
 _TYPICAL = np.array([0.15, 0.2, 0.3, 0.3])
 
@@ -79,14 +83,20 @@ def echoes(times: Floats, surprises: Floats, asked: Floats) -> Floats:
 
     Firms report on about the same weekday every 13 weeks. `times` and `surprises` are of past steps.
     """
-    padded, sums = np.pad(surprises, 6), np.zeros((len(asked), len(_LAGS)))
-    distinct = {days for lags in _LAGS for days, _ in lags}
-    after = {days: np.searchsorted(times, asked - days + 0.5) for days in distinct}
-    for column, lags in enumerate(_LAGS):
-        for (days, rows), weight in lags.items():
+    return np.log((_echo_sums(times, surprises, asked, _LAG_ROWS) + 0.1) / _TYPICAL)
+
+
+@kernel()
+def _echo_sums(times: Floats, surprises: Floats, asked: Floats, lags: Floats) -> Floats:
+    sums = np.zeros((len(asked), len(_TYPICAL)))
+    for t, now in enumerate(asked):
+        after = 0
+        for k in range(len(lags)):
+            days, rows, column, weight = lags[k]
+            if k == 0 or days != lags[k - 1, 0]:
+                after = np.searchsorted(times, now - days + 0.5)
+            row = after + int(rows)
             # A date before the series began, or within a long gap, has no echo.
-            row = after[days] + rows
-            is_past = (times.take(row, mode="clip") <= asked) & (row < len(times))
-            is_past &= times[after[days] - 1] > asked - days - 10
-            sums[:, column] += weight * is_past * padded[row + 6]
-    return np.log((sums + 0.1) / _TYPICAL)
+            if 0 <= row < len(times) and times[row] <= now and times[after - 1] > now - days - 10:
+                sums[t, int(column)] += weight * surprises[row]
+    return sums

@@ -10,6 +10,7 @@ import pandas as pd
 from marketmood.core.archive import Contents
 from marketmood.returns.catalog import FORECASTERS
 from marketmood.returns.outcome import Outcome
+from marketmood.returns.scoring.horizons import horizon_record
 from marketmood.returns.scoring.likelihoods import likelihood_table
 from marketmood.returns.scoring.outlook import OutlookTables
 from marketmood.returns.scoring.record import Record, score_forecasts
@@ -23,6 +24,8 @@ class Comparison:
 
     models: dict[str, dict[str, Any]]  # by name, each as a config has it
     steps: int  # held-out steps that were scored
+    refit_steps: int  # the outlooks' parameters were fitted on so many steps
+    headline: str  # the model whose outlook is shown first; empty if all failed
     held_out: dict[str, pd.DataFrame]  # by model
     buyers: dict[str, pd.DataFrame]
     tables: dict[str, pd.DataFrame]  # under the names that the workflow publishes
@@ -44,7 +47,15 @@ class Comparison:
             f"{kind}/{model}": rows for kind in _BY_MODEL for model, rows in getattr(self, kind).items()
         }
         tables = {f"{name}.parquet": table for name, table in (self.tables | members).items()}
-        return {"summary.json": {"models": self.models, "steps": self.steps}, **tables}
+        return {
+            "summary.json": {
+                "models": self.models,
+                "steps": self.steps,
+                "refit_steps": self.refit_steps,
+                "headline": self.headline,
+            },
+            **tables,
+        }
 
     @classmethod
     def from_contents(cls, contents: Mapping[str, Any]) -> "Comparison":
@@ -89,6 +100,7 @@ def compare_models(
         model: table for model, table in by_model("scored").items() if not compared or model in compared
     }
     baselines = [model for model in scored if (use := models[model].get("use")) and FORECASTERS[use].baseline]
+    challengers = scored.keys() - baselines
     record = {field.name: pd.DataFrame(columns=["model"]) for field in fields(Record)}
     record |= vars(score_forecasts(scored, baselines)) if scored else {}
     outlook = {field.name: stacked(field.name) for field in fields(OutlookTables)}
@@ -97,10 +109,18 @@ def compare_models(
     ]
     tables = {f"forecast_{name}": table for name, table in (record | outlook).items()} | {
         "forecast_fits": pd.DataFrame(fits, columns=["model", "parameter", "value"]),
+        "forecast_horizons": horizon_record(by_model("windows")),
         "step_densities": stacked("step_densities"),
         "log_likelihood": likelihood_table(by_seed, densities, models),
         "log_likelihood_seeds": by_seed,
     }
     steps = max(map(len, densities.values()), default=0)
     entries = {model: dict(entry) for model, entry in models.items()}
-    return Comparison(entries, steps, by_model("held_out"), by_model("buyers"), tables)
+    # It is settled beforehand, since the best held-out score is often best by luck.
+    headline = min(
+        scored,
+        key=lambda model: (entries[model].get("use") != "ensemble", model not in challengers),
+        default="",
+    )
+    refit_steps = firsts[headline].refit_steps if headline else 0
+    return Comparison(entries, steps, refit_steps, headline, by_model("held_out"), by_model("buyers"), tables)

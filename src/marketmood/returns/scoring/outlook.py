@@ -10,6 +10,7 @@ from marketmood.returns.outlook import Outlook
 
 LEVELS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99)
 RISK_LEVELS = (0.01, 0.025, 0.05)
+PERCENT = ("value_at_risk_percent", "expected_shortfall_percent")
 DENSITY_POINTS = 241
 FAN_STEPS = 25
 
@@ -19,7 +20,7 @@ class OutlookTables:
     """With several models, each table starts with the column `model`."""
 
     quantiles: pd.DataFrame  # horizon, level, return, price; at enough horizons to draw a fan
-    risk: pd.DataFrame  # horizon, prob_up, level, value_at_risk, expected_shortfall
+    risk: pd.DataFrame  # horizon, prob_up, level, value_at_risk, expected_shortfall, and both in percent
     densities: pd.DataFrame  # horizon, return, density
 
 
@@ -30,7 +31,7 @@ def fan_horizons(horizons: Sequence[int]) -> list[int]:
 
 
 def tabulate_outlooks(
-    outlooks: Mapping[int, Outlook], horizons: Sequence[int], last_price: float
+    outlooks: Mapping[int, Outlook], horizons: Sequence[int], last_price: float, with_densities: bool = True
 ) -> OutlookTables:
     """One model's `outlooks`, by horizon. Risk and densities are given at `horizons` only."""
     quantiles = pd.DataFrame(
@@ -43,9 +44,12 @@ def tabulate_outlooks(
     risk, densities = [], []
     for horizon in horizons:
         outlook = outlooks[horizon]
-        low, high = quantiles.loc[quantiles["horizon"] == horizon, "return"].iloc[[0, -1]]
-        grid = np.linspace(low - 0.4 * (high - low), high + 0.4 * (high - low), DENSITY_POINTS)
-        densities.append(pd.DataFrame({"horizon": horizon, "return": grid, "density": outlook.density(grid)}))
+        if with_densities:
+            low, high = quantiles.loc[quantiles["horizon"] == horizon, "return"].iloc[[0, -1]]
+            grid = np.linspace(low - 0.4 * (high - low), high + 0.4 * (high - low), DENSITY_POINTS)
+            densities.append(
+                pd.DataFrame({"horizon": horizon, "return": grid, "density": outlook.density(grid)})
+            )
         risk += [
             {
                 "horizon": horizon,
@@ -53,7 +57,10 @@ def tabulate_outlooks(
                 "level": level,
                 "value_at_risk": outlook.value_at_risk(level),
                 "expected_shortfall": outlook.expected_shortfall(level),
+                **dict(zip(PERCENT, outlook.percent_lost(level), strict=True)),
             }
             for level in RISK_LEVELS
         ]
-    return OutlookTables(quantiles, pd.DataFrame(risk), pd.concat(densities, ignore_index=True))
+    return OutlookTables(
+        quantiles, pd.DataFrame(risk), pd.concat(densities or [pd.DataFrame()], ignore_index=True)
+    )

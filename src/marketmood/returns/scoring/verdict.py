@@ -11,9 +11,14 @@ FEW_STEPS = 250
 MANY_ZEROS = 0.1
 
 
-def verdict(record: Record) -> list[str]:
-    """Sentences, the main finding first."""
-    sentences = [_headline(record), *_challengers(record), _risk(record), _direction(record.directions)]
+def verdict(record: Record, model: str | None = None) -> list[str]:
+    """Sentences, the main finding first. That on risk is about `model`, or else the best one."""
+    sentences = [
+        _headline(record),
+        *_challengers(record),
+        _risk(record, model or record.scores["model"].iloc[0]),
+        _direction(record.directions),
+    ]
     if (steps := record.scores["steps"].iloc[0]) < FEW_STEPS:
         sentences.append(f"With only {steps} held-out steps, these tests can detect little.")
     if (still := 1 - record.directions["moves"].iloc[0] / steps) > MANY_ZEROS:
@@ -78,8 +83,7 @@ def _standing(pairs: pd.DataFrame) -> str:
     return "; it ".join(parts)
 
 
-def _risk(record: Record) -> str:
-    model = record.scores["model"].iloc[0]
+def _risk(record: Record, model: str) -> str:
     parts = []
     for row in record.coverage[record.coverage["model"] == model].itertuples():
         wrong = "too many" if row.rate > row.level else "too few"
