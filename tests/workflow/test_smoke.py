@@ -31,6 +31,8 @@ def test_the_smoke_config_runs_every_rule_and_repeats_byte_for_byte(tmp_path):
     assert scores["accuracy"].between(0, 1).all()
     assert set(scores.loc[scores["method"] == "paper_rnn", "mode"]) == {"causal"}
     assert pd.read_csv(first / "tables" / "paper.csv")["ours"].notna().all()
+    opening = (first / "report.html").read_text().partition("<nav>")[0]
+    assert "In hmm_sweep, " in opening and opening.count("<figure>") == 1
 
     # The resolved config alone repeats the run, through plain Snakemake, with other shards and cores.
     second = Project(tmp_path)

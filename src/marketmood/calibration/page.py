@@ -22,17 +22,19 @@ _OUTSIDE = "# The series lies outside what this model can produce. This is only 
 class CalibrationReport(NamedTuple):
     files: dict[str, bytes]  # the page comes first
     findings: list[str]
+    figure: list[Picture]  # that of the predictive checks, unless every run failed
 
 
 def calibration_report(posterior: Posterior, title: str, source: str = "") -> CalibrationReport:
     """`title` names the series, and `source` says where it came from."""
     findings, cautions = posterior.findings(), len(posterior.cautions())
+    checks = _check_blocks(posterior)
     blocks = [
         *(Text(text, notice=True) for text in findings[: max(cautions, 1)]),
         Text(" ".join(findings[max(cautions, 1) :])),
         *map(Text, [source or f"{len(posterior.series):,} steps.", *posterior.notes]),
         *([] if posterior.outside else _parameter_blocks(posterior) + _hidden_blocks(posterior)),
-        *_check_blocks(posterior),
+        *checks,
         *_coverage_blocks(posterior),
         *_sampler_blocks(posterior),
         *_market_blocks(posterior),
@@ -52,7 +54,8 @@ def calibration_report(posterior: Posterior, title: str, source: str = "") -> Ca
             + yaml.safe_dump(posterior.config, sort_keys=False, default_flow_style=None)
         ).encode(),
     ]
-    return CalibrationReport(dict(zip(FILES, contents, strict=True)), findings)
+    figure = [block for block in checks if isinstance(block, Picture)][:1]
+    return CalibrationReport(dict(zip(FILES, contents, strict=True)), findings, figure)
 
 
 def parameter_rows(posterior: Posterior) -> pd.DataFrame:

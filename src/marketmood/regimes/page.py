@@ -8,7 +8,7 @@ from marketmood.regimes.scoring.summaries import settings_of
 from marketmood.report.latex import latex_table
 from marketmood.report.page import Block, Table, Text
 
-_MOST_ROWS = 60
+_MOST_ROWS = 300
 _MODES = {
     "causal": "Causal: the state at each step is judged from prices up to that step",
     "hindsight": "In hindsight: the state at each step is judged from all prices",
@@ -30,7 +30,7 @@ def leaderboard_blocks(board: pd.DataFrame, fits: pd.DataFrame, grid: list[str])
     ]
     for method, own in fits[fits["verdict"].fillna("") != ""].groupby("method")["verdict"]:
         blocks.append(
-            Text(f"{method} gave a verdict on {len(own):,} of its fits. The first: {own.iloc[0]}", True)
+            Text(f"{method} warned about {len(own):,} of its fits. The first warning: {own.iloc[0]}", True)
         )
     blocks.append(
         Text(
@@ -53,7 +53,7 @@ def leaderboard_blocks(board: pd.DataFrame, fits: pd.DataFrame, grid: list[str])
             "Failed": own["failed"],
             "Hit limit": own["hit_limit"],
             "Empty state": own["with_empty_state"],
-            "Verdicts": own["with_verdict"],
+            "Warnings": own["with_verdict"],
         }
         # A count that is 0 for every method would only crowd the table.
         columns = {k: v for k, v in columns.items() if k == "Failed" or v.dtype.kind != "i" or v.any()}

@@ -9,6 +9,7 @@ import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
 TEMPLATE = Path(__file__).with_name("page.html")
+MOST_OPEN_ROWS = 12  # a longer table is folded away until the reader opens it
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,17 @@ class Picture:
 Block = Heading | Text | Table | Picture
 
 
-def render_page(title: str, blocks: Sequence[Block]) -> str:
+def render_page(title: str, blocks: Sequence[Block], opening: Sequence[Block] = ()) -> str:
+    """`opening` comes before the list of sections."""
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     template = environment.from_string(TEMPLATE.read_text(encoding="utf-8"))
-    return template.render(title=title, blocks=[(type(block).__name__, block) for block in blocks])
+    return template.render(
+        title=title, opening=_with_kinds(opening), blocks=_with_kinds(blocks), most_open_rows=MOST_OPEN_ROWS
+    )
+
+
+def _with_kinds(blocks: Sequence[Block]) -> list[tuple[str, Block]]:
+    return [(type(block).__name__, block) for block in blocks]
 
 
 def _cell(value: object) -> str:

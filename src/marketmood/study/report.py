@@ -1,6 +1,7 @@
 """Putting report.html together."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,23 @@ import pandas as pd
 from marketmood.core.archive import Archive, Contents, read_member
 from marketmood.core.tables import joined
 from marketmood.papers.herding_page import facts_table, network_text
-from marketmood.regimes import page
+from marketmood.regimes import findings, page
 from marketmood.regimes.scoring.summaries import joined_leaderboard
 from marketmood.report.blocks import load_blocks
-from marketmood.report.page import Block, Heading, Table, Text, render_page
+from marketmood.report.page import Block, Heading, Picture, Table, Text, render_page
 from marketmood.returns.figures.facts import market_table
 
 _MOST_SERIES_IN_FULL = 4  # with more, the report lists them, and leaves the detail to their own pages
 _MOST_FACT_ROWS = 20
+_MOST_FINDINGS = 4
 _BySeries = dict[str, dict[str, Path]]
+
+
+@dataclass
+class Section:
+    blocks: list[Block]
+    findings: list[str] = field(default_factory=list)  # for the top of the page
+    size: float = 0  # the fits behind it, by which the findings are ranked
 
 
 def report(
@@ -43,8 +52,19 @@ def report(
         calibrations | model_runs,
         paper,
     )
-    blocks = [block for section in outline for block in getattr(sections, section.pop("kind"))(**section)]
-    return {"report.html": render_page("marketmood results", blocks)}
+    made = [getattr(sections, section.pop("kind"))(**section) for section in outline]
+    opening = _opening(made)
+    blocks = [block for section in made for block in section.blocks if all(block is not x for x in opening)]
+    return {"report.html": render_page("marketmood results", blocks, opening)}
+
+
+def _opening(sections: list[Section]) -> list[Block]:
+    """The findings of the largest sections, and the first figure among them."""
+    ranked = sorted(sections, key=lambda section: -section.size)
+    found = [finding for section in ranked for finding in section.findings]
+    rest = [Text("The sections below have the other results.")] if len(found) > _MOST_FINDINGS else []
+    pictures = [block for section in ranked for block in section.blocks if isinstance(block, Picture)]
+    return [*(Text(finding, notice=True) for finding in found[:_MOST_FINDINGS]), *rest, *pictures[:1]]
 
 
 @dataclass
@@ -58,34 +78,46 @@ class _Sections:
     written: dict[str, Path]  # the sections that other jobs wrote whole
     numbers: Path | None
 
-    def side_by_side(self, names: list[str]) -> list[Block]:
+    def side_by_side(self, names: list[str]) -> Section:
         board = joined_leaderboard({name: self.summaries[name] for name in names})
-        return [Heading("Side by side"), *self._pictures(["side_by_side"]), *page.markets_blocks(board)]
+        blocks = [Heading("Side by side"), *self._pictures(["side_by_side"]), *page.markets_blocks(board)]
+        return Section(blocks, findings.across_settings("Across the markets compared", board), math.inf)
 
-    def experiment(self, name: str, description: str, grid: list[str], figures: list[str]) -> list[Block]:
-        blocks = [Heading(name), Text(description), *self._pictures(figures[:1])]
+    def experiment(
+        self, name: str, description: str, grid: list[str], quantity: str, compared: bool, figures: list[str]
+    ) -> Section:
+        section = Section([Heading(name), Text(description), *self._pictures(figures[:1])])
         if name in self.summaries:
             with Archive(self.summaries[name]) as tables:
-                blocks += page.leaderboard_blocks(tables["leaderboard.parquet"], tables["fits.parquet"], grid)
-                blocks += [] if grid else page.difference_blocks(tables["differences.parquet"])
-                blocks += page.matrix_blocks(tables["matrix_errors.parquet"], grid)
-        facts = [market_table(self.market_facts[name])] if name in self.market_facts else []
-        return [*blocks, *self._pictures(figures[1:]), *facts]
+                board, fits = tables["leaderboard.parquet"], tables["fits.parquet"]
+                section.blocks += page.leaderboard_blocks(board, fits, grid)
+                section.blocks += [] if grid else page.difference_blocks(tables["differences.parquet"])
+                section.blocks += page.matrix_blocks(tables["matrix_errors.parquet"], grid)
+            section.findings = [] if compared else findings.of_experiment(name, quantity, board, grid)
+            section.size = len(fits)
+        else:
+            section.findings = [f"{name} fits no method. It simulated {description}"]
+        section.blocks += self._pictures(figures[1:])
+        section.blocks += [market_table(self.market_facts[name])] if name in self.market_facts else []
+        return section
 
-    def pretraining(self, name: str, markets: int, updates: int) -> list[Block]:
+    def pretraining(self, name: str, markets: int, updates: int) -> Section:
         trained = f"A network was trained for {updates:,} updates on {markets:,} draws from the prior."
-        return [Heading(name), Text(f"{trained} Its weights are in weights/{name}.zip.")]
+        text = f"{trained} Its weights are in weights/{name}.zip."
+        return Section([Heading(name), Text(text)], [text])
 
-    def paper(self, figures: list[str]) -> list[Block]:
+    def paper(self, figures: list[str]) -> Section:
         assert self.numbers
-        return [
+        numbers = read_member(self.numbers, "paper.parquet")
+        blocks = [
             Heading("The sentiment paper"),
             Text("Goykhman and Teimouri (arXiv:1708.01897), reproduced."),
-            *page.paper_blocks(read_member(self.numbers, "paper.parquet")),
+            *page.paper_blocks(numbers),
             *self._pictures(figures),
         ]
+        return Section(blocks, findings.of_paper(numbers), 1)
 
-    def prices(self, name: str, titles: dict[str, str], network_applied: bool) -> list[Block]:
+    def prices(self, name: str, titles: dict[str, str], network_applied: bool) -> Section:
         blocks = [block for kind in self.pages for block in self._series(name, kind, titles)]
         if sources := list(self.facts.get(name, {}).items()):
             # The simulators come last, and the full table is in tables/stylised_facts.csv.
@@ -95,10 +127,17 @@ class _Sections:
         if name in self.networks:
             text = network_text(read_member(self.networks[name], "network.parquet"), network_applied)
             blocks += [Heading(f"{name}: holder network"), text, *self._pictures([f"{name}_network"])]
-        return blocks
+        found = [
+            f"{kind.capitalize()} of {titles[series]}: {read_member(path, 'finding.json')}"
+            for kind, pages in self.pages.items()
+            for series, path in pages.get(name, {}).items()
+        ]
+        return Section(blocks, found, 1)
 
-    def stored(self, name: str) -> list[Block]:
-        return load_blocks(self.written[name])
+    def stored(self, name: str) -> Section:
+        """A section that another job wrote. Its findings are the text that it sets apart."""
+        blocks = load_blocks(self.written[name])
+        return Section(blocks, [one.text for one in blocks if isinstance(one, Text) and one.notice], 1)
 
     def _series(self, name: str, kind: str, titles: dict[str, str]) -> list[Block]:
         pages = self.pages[kind].get(name, {})

@@ -43,7 +43,8 @@ def publish(shards: list[Path], name: str, wanted: int) -> Contents:
     )
     rows.insert(0, "Fact", [FACTS[fact].label for fact in known])
     text = (
-        f"{wanted:,} runs, of which {wanted - len(facts):,} froze or exploded. They are in simulated/{name}/."
+        f"{name} has {wanted:,} runs, of which {wanted - len(facts):,} froze or exploded. "
+        f"They are in simulated/{name}/."
     )
     files = {"runs.parquet": runs.to_parquet(index=False), "facts.csv": csv_bytes(facts)}
-    return files | store_blocks([Heading(name), Text(text), Table(rows, "Facts over the runs.")])
+    return files | store_blocks([Heading(name), Text(text, notice=True), Table(rows, "Facts over the runs.")])

@@ -11,8 +11,8 @@ from marketmood.calibration.posterior import Posterior
 from marketmood.calibration.sentiment_test import Verdict
 from marketmood.core.archive import Archive, Contents, read_member
 from marketmood.core.tables import joined, stacked
-from marketmood.report.blocks import store_blocks
-from marketmood.report.page import Block, Heading, Table, Text
+from marketmood.report.blocks import load_blocks, store_blocks
+from marketmood.report.page import Block, Heading, Picture, Table, Text
 
 
 def page(posterior: Path, series: Path, title: str, name: str) -> Contents:
@@ -30,7 +30,9 @@ def page(posterior: Path, series: Path, title: str, name: str) -> Contents:
         "joint_coverage": found.joint_coverage,
         "log_evidence": found.log_evidence,
     }
-    return calibration_report(found, title, f"{title}: {account}").files | {"row.json": row}
+    report = calibration_report(found, title, f"{title}: {account}")
+    figure = [Picture(one.png, f"{name} on {title}. {one.caption}") for one in report.figure]
+    return report.files | {"row.json": row} | store_blocks(figure)
 
 
 def summary(
@@ -49,6 +51,7 @@ def summary(
     ]
     tables = {"calibrations": pd.DataFrame(rows)}
     blocks = _calibration_blocks(name, tables["calibrations"], titles) if rows else []
+    blocks += load_blocks(pages[rows[0]["series"]][rows[0]["model"]]) if rows else []
     if tests and markets:
         runs = stacked([read_member(path, "tests.parquet") for path in markets])
         tables["sentiment_power"] = _power(runs[runs["replicate"] < wanted])
@@ -92,8 +95,15 @@ def _calibration_blocks(name: str, table: pd.DataFrame, titles: dict[str, str]) 
             "Page": f"calibration/{name}/" + table["series"] + "/" + table["model"] + "/",
         }
     )
+    possible = rows[~table["outside"]]
+    pairs = ", ".join(possible["Model"].head(5) + " on " + possible["Series"].head(5))
+    found = (
+        f"In {table['outside'].sum():,} of the {len(table):,} calibrations in {name}, the checks show that "
+        "the model could not have made the series."
+    )
     return [
         Heading(f"{name}: calibrations"),
+        Text(f"{found} Those not ruled out include {pairs}." if pairs else found, notice=True),
         Table(rows, "Each folder holds calibration.html and its tables."),
     ]
 
