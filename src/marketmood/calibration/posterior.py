@@ -26,17 +26,19 @@ class CalibrationWarning(UserWarning):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Posterior:
+    """What `calibrate` returns. Read `findings()` first, since it says whether the draws can be trusted."""
+
     model: str
     prices: bool  # whether the series is of prices
     series: pd.DataFrame  # its one column, `value`, is the series as it was fitted
     priors: dict[str, Any]
-    draws: pd.DataFrame  # equally weighted, with a column for each free parameter
-    parameters: pd.DataFrame  # a row for each of those: median, 90% interval, and whether it is identified
+    draws: pd.DataFrame  # equally weighted draws, with a column for each free parameter
+    parameters: pd.DataFrame  # each free parameter's median, 90% interval, and whether it is identified
     values: dict[str, Any]  # every parameter, fixed or free, at the one point that `config` simulates
-    config: dict[str, Any]  # a workflow config
-    sampler: dict[str, Any]
-    checks: pd.DataFrame  # a row for each fact, of the series against runs from the posterior
-    moments: pd.DataFrame  # a row for each of the nine; empty unless the series is of prices, and long enough
+    config: dict[str, Any]  # a config for `marketmood run` that simulates the calibrated model
+    sampler: dict[str, Any]  # the sampler's own figures, by name
+    checks: pd.DataFrame  # a row for each fact of the series, set against runs from the posterior
+    moments: pd.DataFrame  # Franke and Westerhoff's nine moments; empty unless there are 500 prices or more
     coverage: dict[
         str, float
     ]  # joint moment coverage of runs at `values` and from the `posterior`, and `runs`
@@ -44,7 +46,7 @@ class Posterior:
     paths: pd.DataFrame  # bands and a few examples of runs from the posterior, at some steps
     failed_share: float  # of runs from the posterior, those that froze or exploded
     notes: list[str]  # on data errors that were left out
-    estimator: "Estimator | None" = field(default=None)
+    estimator: "Estimator | None" = field(default=None)  # the trained estimator, if there is no likelihood
 
     @property
     def outside(self) -> bool:
@@ -53,6 +55,7 @@ class Posterior:
 
     @property
     def converged(self) -> bool:
+        """Whether the sampler passed its own checks."""
         return self.sampler["converged"]
 
     @property
@@ -67,6 +70,7 @@ class Posterior:
 
     @property
     def unidentified(self) -> list[str]:
+        """The names of the free parameters that the data say little about."""
         return self._parameters_where(self.parameters["identified"] == "no")
 
     def cautions(self) -> list[str]:

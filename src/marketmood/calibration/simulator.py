@@ -17,18 +17,21 @@ Values = dict[str, Any]  # every parameter by name, free or fixed
 
 
 class Simulator(Settings):
-    """Subclass this and write `simulate`. With `log_likelihood` as well, the posterior is exact."""
+    """A model of your own for `calibrate`. Subclass this and write `simulate`.
 
-    priors: ClassVar[Mapping[str, Any]] = {}  # of the parameters that are free unless a user fixes them
-    fixed: ClassVar[Mapping[str, Any]] = {}  # values of those that are fixed unless a user gives a prior
-    defaults: ClassVar[Mapping[str, Any]] = {}  # values of the free ones for a plain simulation
-    prices: ClassVar[bool] = True  # False for a series of any numbers, such as deviations from a value
-    thread_safe: ClassVar[bool] = False
+    With `log_likelihood` as well, the posterior is exact.
+    """
+
+    priors: ClassVar[Mapping[str, Any]] = {}  # the default priors of the free parameters
+    fixed: ClassVar[Mapping[str, Any]] = {}  # the default values of the fixed parameters
+    defaults: ClassVar[Mapping[str, Any]] = {}  # the free parameters' values in `simulate_model`
+    prices: ClassVar[bool] = True  # False if the series is of other numbers than prices
+    thread_safe: ClassVar[bool] = False  # whether runs may be made in several threads at once
     draws: ClassVar[int] = 2_000
 
     @abstractmethod
     def simulate(self, values: Values, steps: int, rng: np.random.Generator) -> Any:
-        """A series of `steps` numbers, or that and a dict with the path of each hidden quantity."""
+        """Return a series of `steps` numbers, or that and a dict with the path of each hidden quantity."""
 
     def log_likelihood(self, values: Values, series: Floats) -> float:
         """For prices, the log density of the returns in percent, which makes evidences comparable."""

@@ -14,7 +14,8 @@ from marketmood.study.shipped import PROJECT, shipped_configs
 def config(name: str) -> None:
     """Print a shipped config, to save and edit.
 
-    NAME is paper (the default), smoke, limits or herding; slurm prints the cluster profile.
+    NAME is paper (the default), lifelike, limits, herding, calibration, pretrain or smoke. The name slurm
+    prints the cluster profile.
     """
     files = shipped_configs() | {"slurm": PROJECT / "profiles" / "slurm" / "config.yaml"}
     if name not in files:

@@ -34,8 +34,9 @@ def _cores(ctx: click.Context, parameter: click.Parameter, given: str) -> str:
 def run(ctx: click.Context, config: str, out: Path | None, cores: str) -> None:
     """Run the experiments of a config, redoing only what changed.
 
-    CONFIG is a file or a shipped name: paper (the default), smoke, limits or herding. Words after -- go to
-    Snakemake, whose own output is then shown.
+    CONFIG is a file or a shipped name: paper (the default), lifelike, limits, herding, calibration, pretrain
+    or smoke. Words after -- go to Snakemake, whose own output is then shown. A path there, such as
+    figures/figure1.pdf, makes only that file.
     """
     from marketmood.study.loading import find_config, load_study
 

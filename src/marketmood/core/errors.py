@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause, the place and the way out; the CLI prints no traceback."""
+    """Raised for bad input. It is a `ValueError`, and its message names the cause and the place."""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -13,6 +13,8 @@ from marketmood.core.frames import columns_of, is_frame, price_column
 
 @dataclass(frozen=True, repr=False)
 class Observations:
+    """Prices, and further columns such as volume, as a `SignalMethod` is given them."""
+
     prices: Floats  # (T,) positive, or NaN where a price is missing
     columns: Mapping[str, Floats] = field(default_factory=dict)  # each (T,), with NaN where it is missing
     index: Any = None  # the pandas index of the prices, if they had one

@@ -22,7 +22,7 @@ _NO_EFFECT = 1e-11  # lighter components are left out of the mean of a tail
 
 @dataclass(frozen=True)
 class Predictive:
-    """T distributions of K components each. Build one with `Predictive.of`."""
+    """Forecast distributions of returns, one for each of T rows. Each is a mixture of K components."""
 
     weights: Floats  # (T, K), each row summing to 1; components of weight 0 are ignored
     locations: Floats  # (T, K)
@@ -39,7 +39,10 @@ class Predictive:
         dof: ArrayLike = np.inf,
         skews: ArrayLike = 0.0,
     ) -> "Predictive":
-        """Broadcast the first three to (T, K) and the last two to (K,). The default is normal components."""
+        """Build mixtures of normal or Student-t components, which may be skewed. The default is normal.
+
+        The first three arguments are broadcast to (T, K), and the last two to (K,).
+        """
         shape = np.broadcast_shapes(np.shape(weights), np.shape(locations), np.shape(scales), (1, 1))
 
         def filled(values: ArrayLike, shape: tuple[int, ...]) -> Floats:
@@ -77,23 +80,25 @@ class Predictive:
         return Predictive(self.weights[rows], self.locations[rows], self.scales[rows], self.dof, self.skews)
 
     def log_density(self, points: ArrayLike) -> Floats:
-        """At one point for each row or, when there is one row, at any number of points."""
+        """The log density at one point for each row or, when there is one row, at any number of points."""
         return kernels.log_density(
             *self._components(), self.dof, log_peaks(self.dof), self._by_row(points)
         ).ravel()
 
     def density(self, points: ArrayLike) -> Floats:
+        """The density, at points given as for `log_density`."""
         return np.exp(self.log_density(points))
 
     def cdf(self, points: ArrayLike) -> Floats:
-        """Takes points as `log_density` does."""
+        """The cumulative probability, at points given as for `log_density`."""
         return kernels.cdf(*self._components(), *self._tables(), self._by_row(points)).ravel()
 
     def quantiles(self, levels: ArrayLike) -> Floats:
-        """(T, len(levels))."""
+        """(T, len(levels)): each row's quantiles."""
         return kernels.quantiles(*self._components(), *self._tables(), np.array(levels, float, ndmin=1))
 
     def mean(self) -> Floats:
+        """(T,): each row's mean."""
         offsets = -4 * self.skews * lower_mean(np.zeros_like(self.dof), self.dof)
         return kernels.mean(self.weights, self.locations, self.scales, offsets)
 

@@ -16,9 +16,10 @@ def buy_chance(sentiment: ArrayLike) -> Floats:
 def equilibrium_price(
     sentiment: ArrayLike, weights: ArrayLike | None = None, cash_per_share: float = 100.0
 ) -> Floats:
-    """The equilibrium for each sentiment or, with `weights`, for groups that lie along the last axis.
+    """The price at which buyers' and sellers' cash flows balance, for each given sentiment.
 
-    A group's weight is its share of the orders: its size times its participation.
+    With `weights`, the last axis of `sentiment` runs over groups of agents. A group's weight is its share of
+    the orders: its size times its participation.
     """
     buying, selling = buy_chance(sentiment), buy_chance(np.negative(sentiment))
     if weights is not None:

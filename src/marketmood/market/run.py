@@ -19,14 +19,14 @@ if TYPE_CHECKING:
 class Record:
     """What is observed of a run, and the truth that methods are scored against. Shards store this much."""
 
-    prices: Floats  # (T,) as observed, after each step
-    columns: Mapping[str, np.ndarray]  # each (T,): whatever else is observed, such as volume and flow
-    true_prices: Floats  # (T,) without the errors of observation
+    prices: Floats  # (T,) the observed price after each step
+    columns: Mapping[str, np.ndarray]  # whatever else is observed, such as volume and flow; each is (T,)
+    true_prices: Floats  # (T,) the prices without the errors of observation
     states: Ints  # (T,) the true state; 0 is the most bullish, the calmest or the least active
     levels: Floats  # (K,) the value of the recovered quantity in each state
-    transition: Floats | None  # (K, K) from one observation to the next; None unless it is a Markov chain
-    continuous_truth: Floats | None  # (T,) where the states are only bands of a continuous quantity
-    pooled_volatility: Floats | None  # (T,) root mean square over all orders; older shards lack it
+    transition: Floats | None  # (K, K) the true matrix between observations; None without a Markov chain
+    continuous_truth: Floats | None  # (T,) the quantity that the states are bands of, if it is continuous
+    pooled_volatility: Floats | None  # (T,) root mean square over all orders; None in an old output folder
 
     @property
     def volume(self) -> Ints:
@@ -40,10 +40,11 @@ class Record:
 
     @property
     def observations(self) -> Observations:
-        """All that a method may read."""
+        """The prices and columns, which is all that a method may read."""
         return Observations(self.prices, {name: one.astype(float) for name, one in self.columns.items()})
 
     def to_frame(self) -> "pd.DataFrame":
+        """A frame with a row for each step: `price`, `volume`, the true `state`, and the other columns."""
         import pandas as pd
 
         first = {"price": self.prices, "volume": self.volume, "state": self.states}
@@ -55,22 +56,27 @@ class Record:
 
 @dataclass(frozen=True, repr=False)
 class Run(Record):
-    sentiment: Floats  # (T, groups)
-    volatility: Floats  # (T, groups)
-    participation: Floats  # (T, groups)
-    group_sizes: Ints  # (groups,)
+    """What `simulate` returns: what is observed, the hidden truth, and the agents' final wealth."""
+
+    sentiment: Floats  # (T, groups) each group's log odds of buying
+    volatility: Floats  # (T, groups) the spread of each group's limit prices
+    participation: Floats  # (T, groups) the chance that an agent takes a turn
+    group_sizes: Ints  # (groups,) the number of agents in each
     sentiment_followers: Ints  # (groups,) the size of each group whose agents read their sentiment, else 0
     cash_per_share: Floats  # (T,)
-    cash: Floats  # (agents,) at the end
-    shares: Ints  # (agents,) at the end
+    cash: Floats  # (agents,) each agent's cash at the end
+    shares: Ints  # (agents,) each agent's shares at the end
     # The paper's market has none of these.
-    value: Floats | None = None  # (T,) the fundamental value
-    orders: int | None = None  # how many were placed
+    value: Floats | None = None  # (T,) the fundamental value; None in the paper's market
+    orders: int | None = None  # the number of orders placed; None in the paper's market
     trades: np.ndarray | None = None  # if the tape was asked for
 
     @property
     def tape(self) -> "pd.DataFrame":
-        """A row for each trade. `step` counts unobserved steps too, and `side` is the incoming order's."""
+        """With `tape=True`, a row for each trade. `step` counts unobserved steps too.
+
+        `side` is that of the incoming order.
+        """
         import pandas as pd
 
         if self.trades is None:

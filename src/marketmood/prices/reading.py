@@ -66,7 +66,7 @@ def read_prices(
     """The prices of a CSV, Parquet or Excel file, as floats on ascending dates.
 
     `column` is a name or a position counted from 1; without it the adjusted close is preferred. `symbol`
-    picks one of several tickers. The other options are those of `read_price_file`. A file without dates
+    picks one of several tickers. The other options match the commands' flags. A file without dates
     gives an index of steps. `.attrs["source"]` says what was used and what was skipped.
     """
     file = read_price_file(path, column, symbol, keep_splits=True, **options)

@@ -22,41 +22,44 @@ Parameters = dict[str, Any]
 
 @dataclass(frozen=True)
 class Sample:
-    """What a method may see of one series."""
+    """What `Method.fit` is given: all that the method may see of one series."""
 
     prices: Floats  # (T,) positive; NaN where missing, which only a SignalMethod is shown
-    states: int  # how many to recover; state 0 is the most bullish
-    rng: np.random.Generator
+    states: int  # the number of states to recover; state 0 is the most bullish
+    rng: np.random.Generator  # draw random numbers from this, so that runs repeat
     labels: Ints | None = None  # (T,) true states; only for the roles "supervised" and "oracle"
     transition: Floats | None = None  # the true matrix, where there is one; only for the role "oracle"
     volatility: Floats | None = None  # the true spread of limits, for T steps or more; only for "oracle"
-    columns: Mapping[str, Floats] = field(default_factory=dict)  # those that a SignalMethod asks for
+    columns: Mapping[str, Floats] = field(default_factory=dict)  # the columns that a SignalMethod asks for
     index: Any = None  # the dates, for a model with a daily cycle
 
     @property
     def observations(self) -> Observations:
+        """The prices and columns, in the form that `SignalMethod.filter` is given."""
         return Observations(self.prices, self.columns, self.index)
 
 
 @dataclass(frozen=True)
 class Fit:
-    """What a method learned from one sample."""
+    """What a method learned from one sample. `Method.fit` returns it."""
 
     # Arrays and numbers by name. "transition", if present, is scored as the (K, K) estimate of the matrix.
     # "as_fitted", if present, is the (K,) label that each state had before the states were ordered.
-    parameters: Parameters
+    parameters: Parameters  # arrays, numbers or scikit-learn estimators, by name
     converged: bool = True  # False when the fit stopped at its limit of iterations
-    iterations: int = 0
+    iterations: int = 0  # the number of iterations that the fit took
     verdict: str = ""  # one sentence, if the states of this series should not be trusted
 
 
 class Method(Settings):
-    """Subclass this, declare options as fields, and write `fit` and `filter`."""
+    """A way to recover hidden states. Subclass it with options as fields, and write `fit` and `filter`."""
 
-    role: ClassVar[Role] = "unsupervised"
+    role: ClassVar[Role] = "unsupervised"  # "supervised" lets `fit` see the true states
 
     @abstractmethod
-    def fit(self, sample: Sample) -> Fit: ...
+    def fit(self, sample: Sample) -> Fit:
+        """Learn from a `Sample`, and return a `Fit`. Its parameters are passed back to `filter`."""
+        ...
 
     @abstractmethod
     def filter(self, parameters: Parameters, prices: Any, /) -> Floats:
@@ -91,7 +94,7 @@ class SignalMethod(Method):
     Its prices may be missing, and the columns that it asks for come with them.
     """
 
-    signals: tuple[str, ...] = ()
+    signals: tuple[str, ...] = ()  # the names of the columns to read, such as "volume"
 
     def wanted_columns(self) -> tuple[str, ...]:
         return self.signals

@@ -24,23 +24,28 @@ from marketmood.regimes.price_unit import FittedPrices
 
 @dataclass(frozen=True)
 class Diagnostics:
-    converged: bool
-    iterations: int
+    """How a fit ended."""
+
+    converged: bool  # whether the fit settled before its limit of iterations
+    iterations: int  # the number of iterations, or of epochs for a network
     empty_states: list[int]  # states that the most likely path of the fitted prices never visits
     verdict: str = ""  # one sentence, if the states of the fitted prices should not be trusted
 
     @property
     def hit_limit(self) -> bool:
+        """The opposite of `converged`."""
         return not self.converged
 
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    name: str
+    """A fitted method, as `fit` and `load` return it. It applies to the fitted prices or to others."""
+
+    name: str  # the method's name
     method: Method
-    states: int
-    parameters: Parameters
-    diagnostics: Diagnostics
+    states: int  # the number of states; state 0 is the most bullish
+    parameters: Parameters  # what the method learned, by name
+    diagnostics: Diagnostics  # how the fit ended
     fitted_prices: FittedPrices | None = None  # None if the unit of prices makes no difference
 
     @classmethod
@@ -92,6 +97,7 @@ class Model:
         return _indexed_like(prices, path)
 
     def save(self, path: str | Path) -> None:
+        """Write the model to a zip file, which `mm.load` opens."""
         try:
             write_archive(users_path(path), self.contents())
         except OSError as error:

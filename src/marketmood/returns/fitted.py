@@ -35,6 +35,8 @@ def built_in_name(kind: type) -> str | None:
 
 @dataclass(frozen=True, repr=False)
 class FittedForecaster(FittedModel):
+    """A fitted forecasting model, as `fit_forecaster` and `load_forecaster` return it."""
+
     steps: int  # it was fitted on this many first steps of its series, less the data errors
     scale: float  # the robust standard deviation of their returns, which sets the cap on crashes
     mean_error: float  # the standard error of their mean
@@ -42,6 +44,7 @@ class FittedForecaster(FittedModel):
 
     @property
     def parameters(self) -> dict[str, Any]:
+        """The fitted parameters, by name."""
         return self.fit.parameters
 
     def outlook(
@@ -53,7 +56,7 @@ class FittedForecaster(FittedModel):
         seed: int = 0,
         **rulings: Any,
     ) -> dict[int, Outlook]:
-        """The cumulative return past the last of `prices`, by horizon. Past one step, it is simulated."""
+        """An `Outlook` for each horizon after the last of `prices`. Past one step, it is simulated."""
         _check_outlook(horizons, paths)
         series = ReturnSeries.of(prices, **rulings)
         belief = self.walker(seed).catch_up(series.inputs(np.flatnonzero(series.kept), self.scale))
@@ -78,7 +81,7 @@ class FittedForecaster(FittedModel):
         return Walker(start)
 
     def save(self, path: str | Path) -> None:
-        """`mm.load_forecaster` opens the file."""
+        """Write the model to a file, which `mm.load_forecaster` opens."""
         write_archive(users_path(path), {MEMBER: self.dump()})
 
     def dump(self) -> dict[str, Any]:

@@ -90,11 +90,11 @@ class FittedModel:
 
 @dataclass(frozen=True)
 class Train:
-    """What a model may see when it is fitted."""
+    """What `Forecaster.fit` is given: all that the model may see when it is fitted."""
 
-    returns: Floats
+    returns: Floats  # the log returns of the train part, in percent, oldest first
     bars: Floats  # the same steps, as rows of `bars.py`
-    rng: np.random.Generator
+    rng: np.random.Generator  # draw random numbers from this, so that runs repeat
     progress: Callable[[float], None]  # takes the share of the fit that is done
     fit_model: Callable[..., FittedModel]  # takes a name and options; fits each model only once
     # Takes a function of several series' train bars, and gives its result; for a lone series, nothing.
@@ -106,14 +106,17 @@ class Train:
 
 
 class Forecaster(Settings):
-    """Subclass this, declare options as fields, and write `predict`, with `fit` if it learns anything."""
+    """A model that forecasts returns. Subclass this, declare options as fields, and write `predict`.
+
+    Write `fit` too if it learns anything.
+    """
 
     def fit(self, train: Train) -> Fit:
-        """Parameters by name, in the units of the returns."""
+        """Learn from a `Train`, and return a `Fit`, with parameters in the units of the returns."""
         return Fit({})
 
     def predict(self, parameters: Parameters, returns: Floats) -> Predictive:
-        """The distribution of the return that follows `returns`, which are oldest first."""
+        """Return the `Predictive` of the return that follows `returns`, which are oldest first."""
         raise NotImplementedError
 
     def start(self, parameters: Parameters, rng: np.random.Generator) -> Filter:

@@ -60,7 +60,10 @@ def forecast(
 
 
 class Backtest:
-    """One series and its split. Each model is fitted once, however many others build on it."""
+    """One series, split into a train part and a held-out part, on which several models can be run.
+
+    Each model is fitted once, however many others build on it.
+    """
 
     def __init__(
         self,
@@ -113,7 +116,7 @@ class Backtest:
         return self.fitter.fit(self.split, "fitting", model, **options)
 
     def run(self, model: ModelLike = "herding", /, **options: Any) -> "Forecast":
-        """Fit the model and filter the whole series with it."""
+        """Fit a model on the train part, forecast the held-out steps, and give a `Forecast`."""
         return self.walk(self.fit(model, **options))
 
     def walk(
@@ -175,7 +178,7 @@ class Backtest:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Forecast:
-    """All that one model gives on one series."""
+    """What `Backtest.run` returns: all that one model gives on one series."""
 
     tested: FittedForecaster  # fitted on the train part
     table: pd.DataFrame  # one row per held-out step, from the prices up to it
@@ -187,10 +190,12 @@ class Forecast:
 
     @property
     def parameters(self) -> Parameters:
+        """The parameters fitted on the train part."""
         return self.tested.parameters
 
     @property
     def converged(self) -> bool:
+        """Whether that fit settled before its limit of iterations."""
         return bool(self.tested.fit.converged)
 
     @cached_property
@@ -206,10 +211,11 @@ class Forecast:
         return backtest.forecast_of(self.tested, self._shown[step], self.tested.walker(backtest.seed))
 
     def density(self, step: int, grid: ArrayLike) -> Floats:
+        """The density of that forecast at each return in `grid`."""
         return self.predictive(step).density(grid)
 
     def outlook(self, horizons: Sequence[int] = (1, 5, 20), paths: int = 20_000) -> dict[int, Outlook]:
-        """The cumulative return past the last price, by horizon: exact for one step, simulated for more."""
+        """An `Outlook` for each horizon after the last price: exact for one step, simulated for more."""
         return self.latest.outlook(self._backtest.series, horizons, paths, seed=self._backtest.seed)
 
     def __repr__(self) -> str:

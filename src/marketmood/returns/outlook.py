@@ -15,7 +15,10 @@ _NODES, _WEIGHTS = (np.array(np.polynomial.legendre.leggauss(8)) + np.array([[1]
 
 
 class Outlook(ABC):
+    """The distribution of the total log return over one horizon, in percent."""
+
     def quantiles(self, levels: ArrayLike) -> Floats:
+        """The return at each of these cumulative probabilities."""
         checked = np.array(levels, dtype=np.float64, ndmin=1)
         if not ((checked > 0) & (checked < 1)).all():
             raise InputError(f"levels should be between 0 and 1, such as 0.05, not {levels!r}")
@@ -35,13 +38,16 @@ class Outlook(ABC):
         return float(losses[0]), float(losses[1:] @ (3 * _NODES**2 * _WEIGHTS))
 
     @abstractmethod
-    def density(self, grid: ArrayLike) -> Floats: ...
+    def density(self, grid: ArrayLike) -> Floats:
+        """The probability density at each return in `grid`."""
 
     @abstractmethod
-    def mean(self) -> float: ...
+    def mean(self) -> float:
+        """The expected return."""
 
     @abstractmethod
-    def prob_up(self) -> float: ...
+    def prob_up(self) -> float:
+        """The probability that the return is above 0."""
 
     @abstractmethod
     def _quantiles(self, levels: Floats) -> Floats: ...

@@ -18,9 +18,10 @@ _TAIL_SIZES = np.geomspace(0.5, 16, 26)
 
 
 def stylised_facts(returns: Any, volume: Any = None) -> dict[str, float]:
-    """Of returns in percent and, if given, the volume of the same steps.
+    """Measure tails, autocorrelations and other stylised facts, and give them as a dict.
 
-    NaN stands for a figure that the series cannot give, such as the skew of a constant.
+    `returns` are in percent, and `volume`, if given, is that of the same steps. NaN stands for a figure that
+    the series cannot give, such as the skew of a constant.
     """
     values = as_numbers(returns, "returns")
     if volume is not None and len(volume) != len(values):

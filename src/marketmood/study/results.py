@@ -23,6 +23,7 @@ from marketmood.study.manifest import Manifest
 from marketmood.study.task import WORK, shard_range
 
 Value = TypeVar("Value")
+_ByMode = Mapping[str, dict[str, Value]]
 _NAME_COLUMNS = ("experiment", "method", "other", "series", "model")
 
 
@@ -38,18 +39,20 @@ def open_results(
 
 
 class Results:
+    """An output folder, as `open_results` returns it."""
+
     def __init__(self, folder: Path, classes: Mapping[str, type[Method]]) -> None:
         self.folder, self._classes = folder, classes
         self._manifest = Manifest.latest(folder)
 
     @property
     def experiments(self) -> list[str]:
-        """The experiments on simulated markets."""
+        """The names of the experiments on simulated markets."""
         return list(self._manifest.simulations)
 
     @cached_property
     def tables(self) -> Mapping[str, pd.DataFrame]:
-        """The files in `tables/`, by their names without `.csv`."""
+        """Each CSV file in `tables/` as a frame, by its name without `.csv`."""
         files = {path.stem: path for path in sorted(self.folder.glob("tables/*.csv")) if "." not in path.stem}
         text = dict.fromkeys(_NAME_COLUMNS, "str")
         return _Lazy(
@@ -59,7 +62,10 @@ class Results:
         )
 
     def replicate(self, experiment: str, number: int, grid: Mapping[str, Any] | None = None) -> "Replicate":
-        """`grid` picks the point of an experiment that has a grid, as in `{"market.agents": 100}`."""
+        """One `Replicate` of an experiment, counted from 0.
+
+        If the experiment has a grid, `grid` picks a point of it, as in `{"market.agents": 100}`.
+        """
         points = self._manifest.points(experiment, self.folder)
         for key, value in (grid or {}).items():
             if key not in points[0]["grid"]:
@@ -81,22 +87,27 @@ class Results:
 
 
 class Replicate:
-    """One run, and what each method made of it. Each mapping is by method, and reads its files on demand."""
+    """One run, and what each method made of it. The mappings are by method name, and load on demand."""
 
     def __init__(
         self, work: Path, point: dict[str, Any], number: int, classes: Mapping[str, type[Method]]
     ) -> None:
-        self.number, self.grid = number, point["grid"]
+        self.number: int = number  # the replicate's number, counted from 0
+        self.grid: dict[str, Any] = point["grid"]  # the value of each grid key at this run's point
         self._work, self._point, self._classes = work, point, classes
         self._methods = point.get("methods", {})
         self._estimate = cache(lambda name: Estimate.of(self.models[name], self.run.observations))
-        self.models: Mapping[str, Model] = _Lazy("method", self._methods, self._model)
-        # Each by mode: "causal", and "hindsight" if the method has it.
-        self.paths: Mapping[str, dict[str, Ints]] = _Lazy("method", self._methods, self._paths)
-        self.probabilities: Mapping[str, dict[str, Floats]] = _Lazy("method", self._methods, self._rows)
+
+        def by_method(load: Callable[[str], Value]) -> Mapping[str, Value]:
+            return _Lazy("method", self._methods, load)
+
+        self.models: Mapping[str, Model] = by_method(self._model)  # each method's fitted `Model`
+        self.paths: _ByMode[Ints] = by_method(self._paths)  # each method's "causal" and "hindsight" states
+        self.probabilities: _ByMode[Floats] = by_method(self._rows)  # the (T, K) probabilities behind them
 
     @cached_property
     def run(self) -> Record:
+        """The simulated run. It has the members of `Run` from `prices` to `continuous_truth`."""
         with self._open(self._point["outputs"]) as archive:
             return Shard(archive).run(self.number)
 

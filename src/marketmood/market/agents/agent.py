@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Agent(Settings):
-    """Subclass this, declare options as fields that hold numbers, and write `act`."""
+    """A kind of trader. Subclass this, declare options as fields that hold numbers, and write `act`."""
 
     @abstractmethod
     def act(self, market: MarketView, me: Trader, rng: "Generator") -> None:

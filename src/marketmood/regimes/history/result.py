@@ -13,19 +13,22 @@ from marketmood.regimes.model import Model
 
 @dataclass(frozen=True, repr=False)
 class Regimes:
-    """The tables with a row per price start with the column `date`, or `step` if there are no dates."""
+    """What `find_regimes` returns.
 
-    model: Model  # fitted on all the prices, unless it was given
+    The tables with a row per price start with the column `date`, or `step` if there are no dates.
+    """
+
+    model: Model  # the `Model` fitted on all the prices, or the one that was given
     checkpoint: Checkpoint | None  # None if `history` is a saved model's, and not walk-forward
-    form: str
+    form: str  # what tells the regimes apart: "volatility" or "sentiment"
     regimes: pd.DataFrame  # a row per regime of `model`
     followed: pd.DataFrame  # a row per label of `history`: the returns one bar after it
-    transitions: pd.DataFrame  # from, to, probability
+    transitions: pd.DataFrame  # the probability of each move from one regime to another
     effects: pd.DataFrame  # a row per covariate and move between regimes; empty without covariates
     current: pd.DataFrame  # one row: the regime at the last price, by `model` and by `history`
-    history: pd.DataFrame  # a row per price, from what was known at the time
-    hindsight: pd.DataFrame  # a row per price, from all the prices
-    refits: pd.DataFrame  # a row per walk-forward model
+    history: pd.DataFrame  # a row per price: its regime, from what was known at the time
+    hindsight: pd.DataFrame  # a row per price: its regime, judged from all the prices
+    refits: pd.DataFrame  # a row per model that was fitted while walking forward
     candidates: pd.DataFrame  # the forms and numbers of states tried for `model`; empty if it was given
     bars_per_year: float  # 0 if there are no dates
     refitted: bool  # False if `model` was given

@@ -23,17 +23,22 @@ START_PRICE = 100.0
 
 @dataclass(frozen=True, repr=False)
 class HerdingRun:
-    returns: Floats  # (T,) in percent
-    buyers: Ints  # (T + 1,) before the first return and after each one
+    """What `simulate_herding` returns."""
+
+    returns: Floats  # (T,) log returns in percent
+    buyers: Ints  # (T + 1,) the number of buyers, before the first return and after each one
 
     @property
     def prices(self) -> Floats:
-        """(T + 1,), whose log returns in percent are `returns`."""
+        """(T + 1,) the prices that have these returns."""
         return START_PRICE * np.exp(np.append(0, np.cumsum(self.returns)) / 100)
 
 
 def simulate_herding(steps: int = 5_000, seed: int = 0, replicate: int = 0, **parameters: Any) -> HerdingRun:
-    """`parameters` are agents, degree, alpha, influence (lambda in the paper), beta, a0 and a1."""
+    """Simulate the herding paper's model of returns, and give a `HerdingRun`.
+
+    `parameters` are agents, degree, alpha, influence (lambda in the paper), beta, a0 and a1.
+    """
     process = HerdingProcess.parse(parameters)
     if not isinstance(steps, Integral) or not 1 <= steps <= MAX_STEPS:
         raise InputError(f"steps should be a whole number from 1 to {MAX_STEPS:,}, not {steps!r}")
