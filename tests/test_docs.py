@@ -1,22 +1,24 @@
 """The manual's examples run, its links lead somewhere, and it names every key."""
 
+import importlib
 import os
+import pkgutil
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from marketmood.calibration.experiment import CalibrationExperiment, SentimentTest, SimulatorExperiment
-from marketmood.calibration.options import CalibrationOptions
-from marketmood.market.options import Group, Market
-from marketmood.market.process_options import Gaussian, GivenChain, Piecewise, RandomChain
-from marketmood.regimes.catalog import METHODS
-from marketmood.regimes.experiment import Experiment
-from marketmood.returns.catalog import FORECASTERS
-from marketmood.returns.experiment import PriceExperiment
-from marketmood.study.config import Study
+import marketmood
+from marketmood.calibration.options import Prior
+from marketmood.cli.config import config
+from marketmood.cli.run import run
+from marketmood.core.settings import Settings
+from marketmood.study.loading import parse_study
+from marketmood.study.shipped import shipped_configs
+from marketmood.study.yaml_text import parse_yaml
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("*/README.md"), *ROOT.glob("docs/*.md")])
@@ -33,18 +35,24 @@ def name_of(page):
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=name_of)
 def test_examples_run(page, tmp_path, monkeypatch):
-    """A block that starts with a file's name is saved under it, and a config is then run."""
+    """A block that starts with a file's name is saved under it.
+
+    Such a config is then run, unless the page has a command for that. Any other config is only checked.
+    """
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     names = {}
+    commands = "".join(code for language, code in examples(page) if language == "bash")
     for language, code in examples(page):
         file = re.match(r"# ([\w-]+\.(?:py|yaml))\n", code)
         if file:
             Path(file[1]).write_text(code)
         elif language == "python":
             exec(compile(code, page, "exec"), names)
-        if language != "python":
-            command = f"marketmood run {file[1]}" if language == "yaml" else code
+        elif language == "yaml":
+            parse_study(parse_yaml(code.encode()), tmp_path)
+        command = f"marketmood run {file[1]}" if file else code
+        if language == "bash" or (language == "yaml" and file and command not in commands):
             done = subprocess.run(["bash", "-ec", command], capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
             assert "Warning" not in done.stderr
@@ -52,7 +60,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    links = re.findall(r'(?:\]\(|<img src=")(?!https?:)([^)#"]*)#?([^)"]*)[)"]', page.read_text())
+    for target, anchor in links:
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:
@@ -60,9 +69,44 @@ def test_links_lead_somewhere(page):
             assert anchor in {re.sub(r"[^\w-]", "", text.lower().replace(" ", "-")) for text in headings}
 
 
+def settings_classes():
+    """Every class of settings in the package, so that a new one cannot be forgotten here."""
+    for module in pkgutil.walk_packages(marketmood.__path__, "marketmood."):
+        if module.name.endswith(("options", "experiment", "catalog", "config", "built_in", "prices.sources")):
+            importlib.import_module(module.name)
+    found = [Settings]
+    for kind in found:
+        found += kind.__subclasses__()
+    # A config gives a prior as `{normal: [0, 1]}`, and never by its fields.
+    return {kind for kind in found if kind.__module__.startswith("marketmood.")} - {Prior}
+
+
 def test_every_key_is_documented():
-    kinds = [Study, Experiment, Market, Group, Gaussian, Piecewise, RandomChain, GivenChain, PriceExperiment]
-    kinds += [CalibrationExperiment, CalibrationOptions, SentimentTest, SimulatorExperiment]
-    kinds += [listing.options for listing in (*METHODS.values(), *FORECASTERS.values())]
-    quoted = " ".join(re.findall(r"`([^`\n]+)`", "\n".join(page.read_text() for page in PAGES)))
-    assert {key for kind in kinds for key in kind.model_fields} <= set(re.findall(r"\w+", quoted))
+    prose = "\n".join(page.read_text() for page in PAGES if page.name != "reference.md")
+    words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", prose)).replace("-", "_")))
+    kinds = settings_classes()
+    assert {"Study", "Market", "FigureOptions", "Pretraining"} <= {kind.__name__ for kind in kinds}
+    keys = {(kind.__name__, field.alias or key) for kind in kinds for key, field in kind.model_fields.items()}
+    assert not {(kind, key) for kind, key in keys if key not in words}
+
+
+def test_the_reference_matches_the_docstrings():
+    page = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    written = runpy.run_path(str(ROOT / "tools" / "write_reference.py"))["reference"]()
+    assert page == written, "run `python tools/write_reference.py`"
+
+
+def test_the_reference_has_every_public_name():
+    manual = "\n".join(code for page in PAGES for _, code in examples(page))
+    imported = {
+        name
+        for line in re.findall(r"^from marketmood\S* import (.+)", manual, re.M)
+        for name in line.split(", ")
+    }
+    headings = re.findall(r"^### `(.+)`", (ROOT / "docs" / "reference.md").read_text(encoding="utf-8"), re.M)
+    assert {f"mm.{name}" for name in marketmood.__all__} | imported <= set(headings)
+
+
+@pytest.mark.parametrize("command", [run, config])
+def test_the_help_names_every_shipped_config(command):
+    assert set(shipped_configs()) - {"config"} <= set(re.findall(r"\w+", command.help))
