@@ -60,7 +60,7 @@ class Posterior:
 
     @property
     def log_evidence(self) -> float | None:
-        """The log marginal likelihood, for prices of their returns in percent. None without a likelihood."""
+        """The log marginal likelihood, or None. For prices, it is that of their returns in percent."""
         return self.sampler.get("log_evidence")
 
     @property

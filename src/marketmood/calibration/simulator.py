@@ -34,7 +34,7 @@ class Simulator(Settings):
         """Return a series of `steps` numbers, or that and a dict with the path of each hidden quantity."""
 
     def log_likelihood(self, values: Values, series: Floats) -> float:
-        """For prices, the log density of the returns in percent, which makes evidences comparable."""
+        """Optional: the log likelihood of the series. For prices, use that of the returns in percent."""
         raise NotImplementedError
 
     def log_likelihoods(self, values: Values, series: Floats) -> Floats:
@@ -42,7 +42,7 @@ class Simulator(Settings):
         return np.array([self.log_likelihood(one, series) for one in rows_of(values)], float)
 
     def summaries(self, series: Floats) -> Floats:
-        """What the estimator sees of a series when there is no likelihood."""
+        """Optional: the numbers that the estimator sees of a series, when there is no likelihood."""
         return summarise(series, self.prices)
 
     def hidden_path(self, values: Values, series: Floats, rng: np.random.Generator) -> dict[str, Floats]:

@@ -77,10 +77,10 @@ def read_prices(
 def read_bars(
     path: str | Path, column: str | int | None = None, symbol: str | None = None, **options: Any
 ) -> pd.DataFrame:
-    """Those of `open`, `high`, `low`, `close` and `volume` that the file has, adjusted alike.
+    """A frame with whichever of `open`, `high`, `low`, `close` and `volume` the file has, all adjusted.
 
-    The close is what `read_prices` gives with the same arguments. Another cell is NaN where it is missing,
-    zero or at odds with the close.
+    The close is what `read_prices` gives with the same arguments. Any other cell is NaN if it is missing,
+    zero or inconsistent with the close.
     """
     file = read_price_file(path, column, symbol, bars=True, keep_splits=True, **options)
     assert file.bars is not None

@@ -63,14 +63,14 @@ class Method(Settings):
 
     @abstractmethod
     def filter(self, parameters: Parameters, prices: Any, /) -> Floats:
-        """(T, K): P(state at t | prices up to t)."""
+        """Return a (T, K) array: P(state at t | prices up to t)."""
 
     def smooth(self, parameters: Parameters, prices: Any, /) -> Floats:
-        """(T, K): P(state at t | all prices). Only methods that override this are scored in hindsight."""
+        """Optional: the (T, K) P(state at t | all prices). Without it, there is no score in hindsight."""
         return self.filter(parameters, prices)
 
     def decode(self, parameters: Parameters, prices: Any, /) -> Ints:
-        """(T,): the most likely path."""
+        """The (T,) most likely states. Override it if they are not each row's likeliest state."""
         return self.smooth(parameters, prices).argmax(axis=1)
 
     def fit_many(self, samples: Sequence[Sample]) -> list[Fit]:

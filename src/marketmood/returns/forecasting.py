@@ -38,7 +38,7 @@ def forecast(
     """Fit a model on the first share `train` of the returns, and forecast the rest one step ahead.
 
     `prices` may be a frame of bars, or several series by symbol. `model` is a name or a `Forecaster` class,
-    and its options are keywords. Gives a row per held-out step, labelled as its later price is. Data errors
+    and its options are keywords. Gives a row per held-out step, indexed by its later price. Data errors
     are left out; `real_moves` and `data_errors` name rows on which you overrule that check.
     """
     if not isinstance(prices, Mapping):
@@ -182,7 +182,7 @@ class Forecast:
 
     tested: FittedForecaster  # fitted on the train part
     table: pd.DataFrame  # one row per held-out step, from the prices up to it
-    scored: pd.DataFrame  # the same for the held-out steps that are no data errors in hindsight
+    scored: pd.DataFrame  # the same for the held-out steps that proved not to be data errors
     buyers: pd.Series | None  # the filtered share of buyers after every return, train part included
     rows: pd.DataFrame  # every forecast that was made, by step
     _backtest: Backtest

@@ -21,7 +21,7 @@ class Regimes:
     model: Model  # the `Model` fitted on all the prices, or the one that was given
     checkpoint: Checkpoint | None  # None if `history` is a saved model's, and not walk-forward
     form: str  # what tells the regimes apart: "volatility" or "sentiment"
-    regimes: pd.DataFrame  # a row per regime of `model`
+    regimes: pd.DataFrame  # a row per regime of `model`: its share, drift, volatility and duration
     followed: pd.DataFrame  # a row per label of `history`: the returns one bar after it
     transitions: pd.DataFrame  # the probability of each move from one regime to another
     effects: pd.DataFrame  # a row per covariate and move between regimes; empty without covariates
