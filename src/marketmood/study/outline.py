@@ -18,8 +18,8 @@ def outline(whole: Subject) -> list[dict[str, Any]]:
         figures = [figure for figure in one.figures if figure not in from_paper]
         if figures or name not in whole.from_paper:
             about = {"name": name, "description": _described(one.settings), "grid": list(one.settings.grid)}
-            about |= {"quantity": one.settings.recover, "compared": name in whole.side_by_side}
-            sections.append({"kind": "experiment", **about, "figures": figures})
+            finding = {"quantity": one.settings.recover, "compared": name in whole.side_by_side}
+            sections.append({"kind": "experiment", **about, **finding, "figures": figures})
     if from_paper:
         sections.append({"kind": "paper", "figures": sorted(from_paper)})
     for name, one in whole.pretrainings.items():
