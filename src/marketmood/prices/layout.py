@@ -180,4 +180,4 @@ def _names(header: list[list[str]], kinds: list[Kind], width: int) -> tuple[list
 
 def _unmerged(row: list[str]) -> list[str]:
     """A merged cell gives its text to the first of its columns only."""
-    return list(accumulate(row, lambda before, cell: cell or before))
+    return list(accumulate(row, lambda before, cell: cell or before, initial=""))[1:]
