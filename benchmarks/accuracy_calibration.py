@@ -3,6 +3,7 @@
 python -m benchmarks.accuracy_calibration coverage MODEL ROUTE [--steps 1000] [--truths 200]
 python -m benchmarks.accuracy_calibration moments SP500.csv        # daily closes from 2 January 1980
 python -m benchmarks.accuracy_calibration market SP500.csv
+python -m benchmarks.accuracy_calibration market-time              # the default market, on 5,000 prices
 python -m benchmarks.accuracy_calibration black-it PYTHON          # an interpreter with black-it and numba
 python -m benchmarks.accuracy_calibration brock-hommes SET SERIES.csv REFERENCE.csv ROUTE
 
@@ -13,6 +14,7 @@ reference posteriors are Dyer et al.'s, in github.com/joelnmdyer/sbi4abm.
 import argparse
 import json
 import re
+import resource
 import subprocess
 import time
 import warnings
@@ -126,6 +128,14 @@ def market(given):
     their_coverage(lambda replicate: mm.simulate(**keys, seed=given.seed, replicate=replicate).prices, 500)
 
 
+def market_time(given):
+    prices = mm.simulate(**mm.preset("lifelike"), seed=given.seed).prices
+    started = time.perf_counter()
+    print(mm.calibrate(prices, seed=given.seed))
+    used = resource.getrusage(resource.RUSAGE_SELF)
+    print(f"{time.perf_counter() - started:.0f} s, {used.ru_utime:.0f} CPU s, {used.ru_maxrss / 1e3:,.0f} MB")
+
+
 def black_it(given):
     """Each point estimate's error as a share of its prior's range, on the same series."""
     ranges, rows = pd.Series({name: high - low for name, (low, high) in FOUR_PRIORS.items()}), []
@@ -160,8 +170,10 @@ def brock_hommes(given):
         pd.read_csv(given.reference),
         brock_hommes_class(),
     )
-    calibrate, started = mm.calibrate, time.process_time()
-    posterior = calibrate(series, model, **BROCK_HOMMES_SETS[given.set], seed=given.seed, route=given.route)
+    started = time.process_time()
+    posterior = mm.calibrate(
+        series, model, **BROCK_HOMMES_SETS[given.set], seed=given.seed, route=given.route
+    )
     seconds = time.process_time() - started
     costs = cdist(posterior.draws[list(reference)][: len(reference)], reference)
     print(
@@ -178,6 +190,7 @@ def main():
         coverage: "model route",
         moments: "file",
         market: "file",
+        market_time: "",
         black_it: "python",
         brock_hommes: "set series reference route",
     }.items():

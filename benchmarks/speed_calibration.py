@@ -1,4 +1,4 @@
-"""Whole calibrations, with checks and hidden paths. accuracy_calibration.py times black-it beside them."""
+"""Whole calibrations, with checks and hidden paths. accuracy_calibration.py has the longer timings."""
 
 from benchmarks.case import Case
 
@@ -22,17 +22,7 @@ def brock_hommes():
     return lambda: mm.calibrate(series, model)
 
 
-def market():
-    import marketmood as mm
-
-    prices = mm.simulate(**mm.preset("lifelike"), seed=1).prices
-    return lambda: mm.calibrate(prices)
-
-
 CASES = [
     Case("Calibrate franke_westerhoff", "6,750 prices, 4 parameters", franke_westerhoff),
     Case("Calibrate Brock-Hommes by its likelihood", "100 steps, 4 parameters", brock_hommes),
-    Case(
-        "Calibrate the agent market, on up to 4 threads", "5,000 prices, 10,000 runs", market, warm_up=False
-    ),
 ]

@@ -9,6 +9,7 @@ from marketmood.calibration.simulator import Values
 from marketmood.core.arrays import Floats, Ints, percent_returns
 from marketmood.core.compiled import kernel
 from marketmood.core.student import log_peak
+from marketmood.returns.herding.chain import walk
 from marketmood.returns.herding.simulation import HerdingRun
 from marketmood.returns.herding.sv import cells
 from marketmood.returns.herding.sv_filter import CellFilter, Cells
@@ -33,7 +34,7 @@ class HerdingSv(HerdingBase):
 
     def simulate(self, values: Values, steps: int, rng: np.random.Generator) -> Any:
         chances, locations, scales, dof = _cells(values)
-        buyers = _forward_path(chances, rng.random(steps))
+        buyers = walk(chances, (rng.random(1) * len(chances)).astype(np.int64), 1, steps - 1, rng)[0]
         cell = buyers[:-1], buyers[1:]
         run = HerdingRun(locations[cell] + scales[cell] * rng.standard_t(dof, steps - 1), buyers)
         return run.prices, {"buyers": buyers / values["agents"]}
@@ -62,15 +63,6 @@ def _pick(chances: Floats, uniform: float) -> int:
         if left < 0:
             return state
     return len(chances) - 1
-
-
-@kernel()
-def _forward_path(chances: Floats, uniforms: Floats) -> Ints:
-    path = np.empty(len(uniforms), np.int64)
-    path[0] = int(uniforms[0] * len(chances))
-    for t in range(1, len(path)):
-        path[t] = _pick(chances[path[t - 1]], uniforms[t])
-    return path
 
 
 @kernel()
