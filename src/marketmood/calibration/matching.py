@@ -12,7 +12,7 @@ from marketmood.calibration.problem import Problem, Progress
 from marketmood.core.arrays import Floats
 from marketmood.core.seeds import stream
 
-_ROUNDS = 9
+_ROUNDS = 14
 _KEPT_SHARE = 0.15
 _MEMORY = 0.4  # the share of its covariance that a cloud hands on, so that it does not shrink too soon
 
