@@ -3,6 +3,7 @@ import numpy as np
 import marketmood as mm
 from marketmood.calibration.sentiment_test import WITH, held_out_densities, verdict
 from marketmood.core.arrays import percent_returns
+from marketmood.returns.catalog import FORECASTERS
 
 
 def returns_of(sentiment, replicate=0):
@@ -21,8 +22,9 @@ def test_a_strong_sentiment_is_found_and_volatility_is_not_taken_for_one():
 
 def test_no_forecast_sees_its_own_return_or_a_later_one():
     returns = returns_of({"strength": 0.5, "stay": 0.99})[:600]
-    before = held_out_densities(returns, 0.5, 0)
-    after = held_out_densities(np.append(returns[:500], -3 * returns[500:]), 0.5, 0)
+    beside = {name: FORECASTERS.choose(name, {}).build() for name in ("garch", "path")}
+    before = held_out_densities(returns, 0.5, 0, beside)
+    after = held_out_densities(np.append(returns[:500], -3 * returns[500:]), 0.5, 0, beside)
     for name in before:
         np.testing.assert_allclose(after[name][:200], before[name][:200])
 

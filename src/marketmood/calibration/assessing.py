@@ -49,7 +49,8 @@ def assess(
     simulated = pd.DataFrame([[*run.facts, run.distance] for run in runs], columns=names, dtype=float)
     by_summaries = sampled.sampler["route"] == "simulation"
 
-    point, moments, coverage = sampled.mode, pd.DataFrame(), {}
+    point, moments = sampled.mode, pd.DataFrame()
+    coverage: dict[str, float] = {}
     if model.prices and steps >= LEAST_FOR_MOMENTS:
         intervals = moment_intervals(np.diff(path))
         if np.isfinite(intervals).all():

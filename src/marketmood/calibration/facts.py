@@ -62,7 +62,7 @@ def facts_of(path: Floats) -> Floats:
             np.log((peaks - path).max()),
             _longest_gap(path == peaks) / len(path),
         ]
-    found = np.append(nine_moments(moves), others)
+    found = np.array([*nine_moments(moves), *others])
     return np.where(np.isfinite(found), found, np.nan)
 
 

@@ -64,7 +64,8 @@ def learned_paths(examples: Sequence[Examples], path: Floats) -> Paths:
         weights = np.linalg.solve(normal, given[:half].T @ (truth[:half] - truth.mean()))
         fitted = given[half:] @ weights
         bins = np.array_split(np.argsort(fitted), _BINS)
-        spreads = np.array([[(seen := truth[half:][rows]).mean(), *np.quantile(seen, BAND)] for rows in bins])
+        truths = [truth[half:][rows] for rows in bins]
+        spreads = np.array([[seen.mean(), *np.quantile(seen, BAND)] for seen in truths])
         middles = [np.median(fitted[rows]) for rows in bins]
         paths[name] = np.array([np.interp(wanted @ weights, middles, column) for column in spreads.T])
     return paths

@@ -40,7 +40,7 @@ class Prior(Settings):
         entries = list(given.items()) if isinstance(given, Mapping) else [("uniform", given)]
         try:
             ((family, numbers),) = entries
-            first, second = () if isinstance(numbers, str) else map(float, numbers)
+            first, second = map(float, [numbers] if isinstance(numbers, str) else numbers)
         except (TypeError, ValueError):
             form = "[low, high] or, for example, {log_uniform: [low, high]}"
             raise ValueError(f"should be {form}, not {given!r:.60}; a single value goes in fixed") from None

@@ -24,6 +24,7 @@ from marketmood.core.arrays import Floats
 from marketmood.core.compiled import kernel
 from marketmood.core.errors import InputError
 from marketmood.core.seeds import stream
+from marketmood.returns.bars import blank_bars
 from marketmood.returns.catalog import FORECASTERS
 from marketmood.returns.forecaster import Filter, FittedModel, Forecaster, Train
 from marketmood.returns.garch.models import Egarch
@@ -73,7 +74,8 @@ def held_out_densities(
             switching += [highest + np.log(_filtered(likelihoods, stay)) for stay in STAYS]
     found = {WITH: _averaged(np.array(switching)), WITHOUT: _averaged(neutral), VOLATILITY: densities(0, 0)}
     for name, model in (beside or {}).items():
-        found[name] = _fitted(model, returns[:split], seed).log_densities(returns)
+        belief = _fitted(model, returns[:split], seed)
+        found[name] = belief.log_densities(belief.inputs(blank_bars(returns)))
     return {name: one[split:] for name, one in found.items()}
 
 
@@ -85,7 +87,8 @@ def verdict(densities: Mapping[str, Floats]) -> Verdict:
 
 def _fitted(model: Forecaster, returns: Floats, seed: int) -> Filter:
     def fit(name: str, forecaster: Forecaster) -> FittedModel:
-        train = Train(returns, stream(seed, "sentiment test"), lambda _: None, by_name)
+        rng = stream(seed, "sentiment test")
+        train = Train(returns, blank_bars(returns), rng, lambda _: None, by_name, lambda _: {})
         return FittedModel(name, forecaster, forecaster.fit(train))
 
     def by_name(name: str, **options: Any) -> FittedModel:

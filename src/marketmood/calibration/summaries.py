@@ -51,7 +51,7 @@ def mean_around(values: Floats, steps: Ints, before: Any, after: Any) -> Floats:
 def detrended(path: Floats) -> tuple[float, Floats]:
     """The least-squares slope per step, and what is left around that line."""
     time = np.arange(len(path)) - (len(path) - 1) / 2
-    slope = time @ path / (time @ time)
+    slope = float(time @ path / (time @ time))
     return slope, path - path.mean() - slope * time
 
 

@@ -90,7 +90,9 @@ def calibrate(
     if choice.listing.prices:
         file = source.read()
         title, account = file.title, file.describe()
-        observed = Observed.of_prices(screen(file.prices, **source.rulings))
+        observed = Observed.of_prices(
+            screen(file.prices, source.rulings["real_moves"], source.rulings["data_errors"])
+        )
     else:
         observed = Observed.of_numbers(read_numbers(source.path, source.column))
         title, account = source.path.name, f"{source.path.name}: {len(observed.series):,} numbers."
