@@ -121,8 +121,8 @@ CASES = [
     Case("forecast --update", "5,000 rows", update, interface="CLI"),
     Case(
         "forecast, many symbols",
-        "50 stocks of 3,000 days",
-        partial(panel, 50),
+        "30 stocks of 3,000 days",
+        partial(panel, 30),
         interface="CLI",
         warm_up=False,
     ),

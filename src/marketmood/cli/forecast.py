@@ -118,7 +118,14 @@ def forecast(source: PriceSource, symbols: list[str], update: bool, **options: A
     models, trails = _choose_models(options["model"], several), previous.trails if previous else {}
     with progress("Fitting the models") as show:
         results = run_forecasts(
-            series, models, *map(options.get, ("horizon", "train", "seed", "weights")), trails, show
+            series,
+            models,
+            options["horizon"],
+            options["train"],
+            options["seed"],
+            options["weights"],
+            trails,
+            show,
         )
     if not any(one.comparison.headline for one in results.values()):
         from marketmood.returns.report import troubles
@@ -130,7 +137,8 @@ def forecast(source: PriceSource, symbols: list[str], update: bool, **options: A
 
         written, lines = summary_report(results, skipped, options["weights"], source.path.name)
     else:
-        written, lines = _report(*files.values(), *results.values(), options)
+        (name,) = results
+        written, lines = _report(files[name], results[name], options)
     written[STATE] = archive_bytes(
         Checkpoint(options, {name: one.trail for name, one in results.items()}).contents()
     )

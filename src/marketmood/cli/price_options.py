@@ -58,7 +58,7 @@ class PriceSource:
 
         read = partial(read_price_file, self.path, self.column, bars=True, grids={}, **self.reading)
         try:
-            chosen = [read(symbol) for symbol in symbols] or [read(None)]
+            chosen = [read(symbol=symbol) for symbol in symbols] or [read()]
             names = [file.symbol or symbol for file, symbol in zip(chosen, symbols or [""], strict=True)]
             if len(set(names)) < len(names):
                 raise InputError("a --symbol is given twice, in two spellings")
@@ -69,7 +69,7 @@ class PriceSource:
             files, skipped = {}, {}
             for symbol in several.symbols:
                 try:
-                    files[symbol] = read(symbol)
+                    files[symbol] = read(symbol=symbol)
                 except InputError as error:
                     skipped[symbol] = str(error).removeprefix(f"{self.path}: ")
             return files, skipped

@@ -110,7 +110,8 @@ class FittedForecaster(FittedModel):
             for name, value in fit["parameters"].items()
         }
         forecaster = FORECASTERS.load(given)[1].parse(entry["options"])
-        return cls(**fields | {"forecaster": forecaster, "fit": Fit(**fit | {"parameters": parameters})})
+        fields.update(forecaster=forecaster, fit=Fit(**fit | {"parameters": parameters}))
+        return cls(**fields)
 
     def _widened(self, known: Predictive) -> Predictive:
         """The same errors for one step, each as two points."""

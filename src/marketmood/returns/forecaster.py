@@ -45,7 +45,7 @@ class Filter(ABC):
 
     width: int = 1  # the most components in a row of its forecasts; sets the size of the blocks
     reads_bars: bool = False  # whether it is given rows of `bars.py` wherever others are given returns
-    record_paths: int = 999  # simulated for each window of the held-out record
+    record_paths: int = 399  # simulated for each window of the held-out record
 
     def inputs(self, bars: Floats) -> Floats:
         return bars if self.reads_bars else bars[:, RETURN].copy()

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -102,4 +103,8 @@ class SimulatedOutlook(Outlook):
         return float((self.draws > 0).mean())
 
     def _quantiles(self, levels: Floats) -> Floats:
-        return np.quantile(self.draws, levels)
+        return np.interp(levels * (len(self.draws) - 1), np.arange(len(self.draws)), self._sorted)
+
+    @cached_property
+    def _sorted(self) -> Floats:
+        return np.sort(self.draws)

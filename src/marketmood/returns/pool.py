@@ -19,7 +19,7 @@ from marketmood.returns.herding.options import MixtureOptions
 from marketmood.returns.herding.sv import HerdingSv
 from marketmood.returns.path.model import PathDependent
 
-_MEMBERS = {
+_MEMBERS: dict[str, type[Forecaster]] = {
     "path": PathDependent,
     "herding_sv": HerdingSv,
     "arch1": Arch1,
@@ -83,7 +83,7 @@ class Ensemble(Pool):
 
 
 class PoolFilter(Filter):
-    reads_bars = True
+    reads_bars, record_paths = True, 999
 
     def __init__(self, members: Sequence[Filter], weights: Sequence[float]) -> None:
         self.members, self.weights = members, weights

@@ -45,8 +45,12 @@ def summary_report(
         ]
     blocks += [
         Text(_trust(rates), notice=True),
-        Table(shown, f"From each symbol's last price. {page.RISK_CAPTION}"),
-        *([Heading("Notes"), *map(Text, notes)] if notes else []),
+        Table(
+            shown.assign(**{"As of": shown["As of"].str.replace("-", "\N{NON-BREAKING HYPHEN}")}),
+            f"From each symbol's last price. {page.RISK_CAPTION}",
+        ),
+        *[Heading("Notes")] * bool(notes),
+        *map(Text, notes),
         Heading("The pooled test"),
         Text(verdict, notice=True),
         Table(

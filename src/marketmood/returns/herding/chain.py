@@ -39,7 +39,7 @@ def draw(chances: Floats, count: int, rng: np.random.Generator) -> Ints:
     return np.searchsorted(cumulative[:-1], rng.random(count) * cumulative[-1], side="right")
 
 
-def walk(matrix: Floats, first: Floats | Ints, paths: int, steps: int, rng: np.random.Generator) -> Ints:
+def walk(matrix: Floats, first: np.ndarray, paths: int, steps: int, rng: np.random.Generator) -> Ints:
     """(paths, steps + 1) states of a Markov chain. `first` has the first states, or their chances."""
     states = first if first.dtype.kind == "i" else draw(first, paths, rng)
     return _walk(np.cumsum(matrix, axis=1), states, rng.random((paths, steps)))

@@ -4,6 +4,7 @@ Returns are rounded into about 60 narrow bins, so each cell's density is compute
 for each step. A forward and a backward pass then take only products and sums. Forecasts never use bins.
 """
 
+import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -52,14 +53,8 @@ class BinnedLikelihood:
             self.room = [lane_array(bins, blocks * states) for _ in range(2)]
             self.room += [lane_array(len(returns) + 1, blocks) for _ in range(2)]
         value, slopes = self._slopes(here)
-        rises = [
-            sum(
-                np.vdot(slope, new - old)
-                for slope, new, old in zip(slopes, there, here, strict=True)
-                if new is not old
-            )
-            for there in map(self.cells_at, point + _NUDGE * np.eye(len(point)))
-        ]
+        tables = map(self.cells_at, point + _NUDGE * np.eye(len(point)))
+        rises = [sum(map(np.vdot, slopes, map(operator.sub, there, here))) for there in tables]
         return value, np.array(rises) / _NUDGE
 
     def _slopes(self, cells: Cells) -> tuple[float, Cells]:
@@ -70,7 +65,8 @@ class BinnedLikelihood:
         tables = np.array([heights, locations, sharpness])
         ahead, back = in_lanes(tables), in_lanes(tables.transpose(0, 2, 1))
         sums = lane_array(4, ahead.shape[1] * ahead.shape[2])
-        evidence = _passes(*self.bins, ahead, back, _bands(ahead[0]), _bands(back[0]), dof, *self.room, sums)
+        bands, (table, back_table, beliefs, futures) = (_bands(ahead[0]), _bands(back[0])), self.room
+        evidence = _passes(*self.bins, ahead, back, *bands, dof, table, back_table, beliefs, futures, sums)
         visits, pulls, squares, decays = from_lanes(sums.reshape(4, *ahead.shape[1:]), len(chances))
         by_scale = (dof + 1) * squares - visits
         by_dof = steps * (digamma((dof + 1) / 2) - digamma(dof / 2)) - decays.sum() + by_scale.sum() / dof
@@ -81,7 +77,7 @@ class BinnedLikelihood:
 
 def _bands(heights: Floats) -> Ints:
     """For each block of eight columns, the first row that reaches it and the end of those rows."""
-    reached = heights.any(axis=2)
+    reached = heights.max(axis=2) > 0
     return np.array([reached.argmax(axis=0), len(reached) - reached[::-1].argmax(axis=0)])
 
 

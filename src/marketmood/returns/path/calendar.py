@@ -14,7 +14,7 @@ ECHO_DAYS = 1100  # how far back the echoes reach
 DAYS_PER_ROW = 365.25 / 252  # where there are no dates
 _SMOOTHED_MINUTES = 20
 # Each echo is a weighted sum of earlier surprises, by (days back, rows further on).
-_LAGS = (
+_LAGS: tuple[dict[tuple[int, int], float], ...] = (
     {(364, 0): 1, (728, 0): 0.6, (1092, 0): 0.3},
     {(91, 0): 1, (182, 0): 1, (273, 0): 1},
     {(days, rows): 1 if days == 364 else 0.5 for days in (91, 364, 728) for rows in (-1, 1)}
