@@ -60,7 +60,8 @@ class _Fitted(GarchOptions, Forecaster):
 
         starts = _starts(names, float(np.median(returns)))
         optimiser = Optimiser(by_differences(scores), [_COORDINATES[name][0] for name in names])
-        if np.abs(returns).max() < _CRASH:
+        # Among very many returns, it takes a larger one to matter.
+        if np.abs(returns).max() < max(_CRASH, math.sqrt(len(returns) / 20)):
             starts = starts[[scores(starts, returns).argmax()]]
         optimum = optimiser.search(list(starts), returns, train.progress)[0]
         parameters = _in_unit(at(optimum.point) | fixed, unit, exponential)
