@@ -80,9 +80,9 @@ def test_labels_that_could_be_off_by_one_show_their_doubt():
 
 
 def test_says_when_a_series_has_no_sentiment_or_fits_badly():
-    walks = np.exp(np.random.default_rng(1000).normal(0, 0.01, (5, 2000)).cumsum(axis=1))
+    walks = np.exp(np.random.default_rng(1000).normal(0, 0.01, (10, 2000)).cumsum(axis=1))
     for form, missing in (("sentiment", "no sentiment"), ("volatility", "no changes of volatility")):
-        assert sum(missing in mm.fit(walk, form=form).diagnostics.verdict for walk in walks) >= 4
+        assert sum(missing in mm.fit(walk, form=form).diagnostics.verdict for walk in walks) >= 7
     cycle = 0.03 * np.sin(np.arange(2000) * 2 * np.pi / 7)
     assert "fits badly" in mm.fit(walks[0] * np.exp(cycle)).diagnostics.verdict
     for market in ("paper", "stormy", "noisy"):

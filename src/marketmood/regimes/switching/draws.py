@@ -69,11 +69,8 @@ def log_likelihoods(draws: Draws, rows: Floats, dof: int) -> Floats:
 
 def forecasts(draws: Draws, weights: Floats, rows: Floats, dof: int) -> Forecasts:
     states, block = len(draws.transition), min(_BLOCK, len(rows))
-    total, out, scores = (
-        np.zeros((len(rows), states + 2)),
-        lane_array(block, states + 2),
-        lane_array(block, 1),
-    )
+    total = np.zeros((len(rows), states + 2))
+    out, scores = lane_array(block, states + 2), lane_array(block, 1)
     for (model, carried, scratch), shares in zip(_groups(draws, rows), _grouped(weights), strict=True):
         for first, end in _blocks(rows):
             recursions.forward(rows, first, end, dof, *model, carried, *scratch, scores, _NOTHING, out)
@@ -107,7 +104,7 @@ def _grouped(weights: Floats) -> Floats:
     return np.append(weights, np.zeros(-len(weights) % LANES)).reshape(-1, LANES)
 
 
-def _groups(draws: Draws, rows: Floats) -> Iterator[tuple[list[Floats], Floats, list[Floats]]]:
+def _groups(draws: Draws, rows: Floats) -> Iterator[tuple[Draws, Floats, tuple[Floats, Floats]]]:
     """Eight draws at a time, as views of one aligned buffer, with the arrays that the recursions work in."""
     latent = draws.table[PRICE_ERROR, 0].any() or rows[:, ERROR_VARIANCE].any()
     pairs = draws.table.shape[1]
@@ -122,4 +119,4 @@ def _groups(draws: Draws, rows: Floats) -> Iterator[tuple[list[Floats], Floats, 
     for first in range(0, draws.size, LANES):
         group = flat[:, first : first + LANES]
         buffer[: len(flat), : group.shape[1]] = group
-        yield arrays[:4], arrays[4], arrays[5:]
+        yield Draws(*arrays[:4]), arrays[4], (arrays[5], arrays[6])

@@ -97,7 +97,7 @@ def _structure(rows: Floats, scaling: Scaling, states: int, options: SwitchingOp
     level, sentiment = rows[rows[:, at.ERROR_VARIANCE] == 0, at.LEVEL], options.form == "sentiment"
     exit_sd = min(1 / np.sqrt(options.shrinkage), 3) if sentiment else 0.8
     chains = (states, 1) if sentiment else (1, states)
-    steps = len(rows) // np.count_nonzero(rows[:, at.KIND] == at.FIRST)
+    steps = len(rows) // int(np.count_nonzero(rows[:, at.KIND] == at.FIRST))
     return Structure(options.form, *chains, level.mean(), level.std() + 1, scaling.unit, steps, exit_sd)
 
 

@@ -130,9 +130,9 @@ def placed_values(peak: Peak, structure: Structure, positions: Floats) -> Values
         return values | sentiment_values(structure, positions, reversion, scale)
 
     def moved(by_state: Floats) -> Floats:
-        return np.polyval(
-            np.polyfit(peak.positions[0] - 1e-6 * np.arange(len(positions)), by_state, 1), positions
-        )
+        # The small slope keeps the line defined where all states lie at one position.
+        slope, intercept = np.polyfit(peak.positions[0] - 1e-6 * np.arange(len(positions)), by_state, 1)
+        return slope * positions + intercept
 
     scales = np.exp(moved(np.log(peak.draw.table[at.SCALE, :: structure.sentiments, 0])))
     placed = values | volatility_values(structure, scales)

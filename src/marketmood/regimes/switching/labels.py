@@ -14,6 +14,7 @@ from marketmood.core.arrays import Floats
 LOG_SCALE_NOISE = 0.7  # about the error of a log scale that is judged from one step
 _NEEDED = 150.0  # a state's visits, times its squared distance in noise scales from the nearest other
 _GAIN_AT_FACE_VALUE, _MOST_CAUTION = 150.0, 3.0
+_MAJORITY = 0.55
 _NEGLIGIBLE = 0.02  # weight of an alternative, against the best
 
 
@@ -49,7 +50,11 @@ def by_labelling(fits: Sequence[Labelled], gain: float, merge_forms: bool = True
         return list(groups), np.ones(1)
     weights = weights_of([np.logaddexp.reduce(list(group.values())) / caution for group in groups.values()])
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
-    return [list(groups)[i] for i in order], weights[order]
+    weights = weights[order]
+    if caution > 1 and weights[0] < _MAJORITY:
+        # Caution adds doubt, but must not let several weaker labellings outvote the best.
+        weights = np.append(_MAJORITY, weights[1:] * (1 - _MAJORITY) / weights[1:].sum())
+    return [list(groups)[i] for i in order], weights
 
 
 def other_placings(drift: Floats, visits: Floats, scale: float) -> list[Floats]:

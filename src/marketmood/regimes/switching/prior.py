@@ -67,7 +67,7 @@ class Structure:
         moves, matrix = states * (states - 1), self.full_matrix and states > 1
         power = (0.0, 0.3) if self.form == "participation" else (1.0, 0.25)
         # A longer series is expected to have more switches, but also longer stays.
-        leave = log(0.028) - 0.6 * log(min(max(self.steps / 1000, 0.3), 10))
+        leave = log(0.028) - 0.9 * log(min(max(self.steps / 1000, 1), 10))
         priors = {
             "scale": (1, -0.3, 1.5),
             "price_error": (self.price_error, -1.0, 1.0),
@@ -174,7 +174,7 @@ class Structure:
 
     def _fill_prices(self, values: Values, table: Floats) -> None:
         moods, sizes, (drift, reversion, scale) = self.sentiments, self.volatilities, self.pulls(values)
-        noise = pull = 1.0
+        noise = pull = np.ones(1)
         if sizes > 1:
             logs = _spaced(np.exp(np.minimum(values["volatility_gap"], 2)))
             logs = -logs if self.form == "participation" else logs  # fewer orders make noisier prices
