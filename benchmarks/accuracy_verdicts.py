@@ -20,6 +20,7 @@ SERIES = {
     "`lifelike`, always neutral": lambda *key: mm.simulate(MARKETS["lifelike"]["market"], 0.0, *key).prices,
     "A random walk of 250 steps": lambda *key: random_walk(250, *key),
     "A random walk of 1,000 steps": lambda *key: random_walk(1000, *key),
+    "A random walk of 5,000 steps": lambda *key: random_walk(5000, *key),
 }
 
 

@@ -21,6 +21,7 @@ from marketmood.regimes.switching.prior import Structure, Values
 
 MOST_STATES_WITH_MATRIX = 6  # with more, the states share one exit rate
 _MOST_SAMPLED_ROWS = 20_480
+_FLEETING = 0.6  # a chance of staying
 _NO_STATES_LOG_ODDS = -4.0  # low, since the user has asked for states
 
 
@@ -51,7 +52,11 @@ def average(searcher: Climber, peaks: list[Peak], rows: Floats, options: Switchi
     transition = np.exp(np.log(draws.transition + 1e-300) @ weights)
     transition /= transition.sum(axis=1, keepdims=True)
     if options.form == "sentiment" and gain < CLEAR_GAIN / 2:
-        gain = min(gain, gain + none.evidence - random_walk_peak(searcher, none).evidence)
+        walk = random_walk_peak(searcher, none)
+        if transition.diagonal().mean() < _FLEETING:
+            # Fleeting states can stand in for lighter tails, so the walk may choose its own.
+            walk = searcher.with_best_tails(walk)
+        gain = min(gain, gain + none.evidence - walk.evidence)
     if share := weights_of([0, _NO_STATES_LOG_ODDS - gain])[1]:
         draws = Draws.joined([draws, _all_alike(none.draw, draws)])
         weights = np.append(weights * (1 - share), share)
