@@ -175,6 +175,7 @@ def brock_hommes(given):
         series, model, **BROCK_HOMMES_SETS[given.set], seed=given.seed, route=given.route
     )
     seconds = time.process_time() - started
+    print(posterior.sampler)
     costs = cdist(posterior.draws[list(reference)][: len(reference)], reference)
     print(
         posterior,

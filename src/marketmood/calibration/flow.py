@@ -103,7 +103,8 @@ def trained_flow(
     def every_batch() -> Iterator[tuple[Tensor, Tensor]]:
         for epoch in range(epochs):
             # Dropout's noise would leave the posterior too wide, so the last epochs go without it.
-            flow.train(epoch < 0.85 * epochs)
+            # A network that also reads windows would overfit in that time, so it keeps it.
+            flow.train(epoch < 0.85 * epochs or windows > 0)
             for rows in np.array_split(rng.permutation(count), batches):
                 yield fitted[0][rows], fitted[1][rows]
             keep_if_best()
