@@ -6,7 +6,7 @@ shard_size: 1000
 
 experiments:
   pretrain:
-    markets: 80000
+    markets: 160000
     prior:
       sentiment.levels:
         weights: [11, 4, 37, 13, 13, 6, 11, 5]
@@ -70,7 +70,7 @@ experiments:
         weights: [94, 6]
         choose: [1, log_uniform: [2, 20]]
     training:
-      updates: 25600
+      updates: 90000
       learning_rate: 0.003
       sharpening: 1.1 # the usual markets, with even levels around the start price, are easier than the average
       accelerator: cpu

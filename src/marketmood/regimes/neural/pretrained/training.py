@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from llvmlite.binding import get_host_cpu_features
 from pytorch_lightning import Callback, LightningModule, Trainer
 from torch.utils.data import DataLoader
 
@@ -13,12 +14,13 @@ from marketmood.core.archive import Archive, Contents
 from marketmood.core.errors import InputError
 from marketmood.core.seeds import stream
 from marketmood.regimes.model_file import pack
+from marketmood.regimes.neural.options import Accelerator
 from marketmood.regimes.neural.pretrained.batches import Batches
 from marketmood.regimes.neural.pretrained.markets import Labelled, markets_in
 from marketmood.regimes.neural.pretrained.network import Network
 from marketmood.regimes.neural.pretrained.novelty import fit_novelty
 from marketmood.regimes.neural.pretrained.options import FEWEST_MARKETS, Pretraining, Training
-from marketmood.regimes.neural.training import train
+from marketmood.regimes.neural.training import train, working_device
 
 REPORTS = 20
 
@@ -56,8 +58,21 @@ def trained_network(markets: Sequence[Labelled], options: Training, seed: int) -
         torch.default_generator.manual_seed(int(stream(seed, "first weights").integers(1 << 62)))
         network = Network(options).float()
     batches = DataLoader(Batches(markets, options, seed), batch_size=None)
-    train(network, batches, options.accelerator, gradient_clip_val=1.0, callbacks=[Progress(options.updates)])
+    train(
+        network,
+        batches,
+        options.accelerator,
+        precision=_precision(options.accelerator),
+        gradient_clip_val=1.0,
+        callbacks=[Progress(options.updates)],
+    )
     return network
+
+
+def _precision(accelerator: Accelerator) -> str:
+    """A CPU that multiplies bfloat16 natively trains half as fast again, with nearly the same gradients."""
+    native = working_device(accelerator) == "cpu" and get_host_cpu_features().get("avx512bf16")
+    return "bf16-mixed" if native else "32-true"
 
 
 def weights_file(network: Network, markets: Sequence[Labelled], options: Pretraining, seed: int) -> Contents:
