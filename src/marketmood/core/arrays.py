@@ -51,14 +51,15 @@ def as_numbers(given: Any, what: str) -> Floats:
 def as_prices(prices: Any, at_least: int = 1, missing: bool = False) -> Floats:
     """Positive, finite prices, oldest first, as a fresh contiguous array. With `missing`, some may be NaN."""
     values = as_numbers(prices, "prices")
-    known = values[~np.isnan(values)] if missing else values
+    gaps = np.isnan(values)
+    known = values[~gaps] if missing and gaps.any() else values
     if len(known) < at_least:
         raise InputError(f"too few prices: got {len(known):,}, need at least {at_least:,}")
     if len(values) > MAX_STEPS:
         raise InputError(f"too many prices: got {len(values):,}, the limit is {MAX_STEPS:,}")
     index = index_of(prices)
     if len(known) and not 0 < known.min() <= known.max() < np.inf:
-        bad = np.flatnonzero(~(np.isfinite(values) & (values > 0)) & ~(np.isnan(values) & missing))
+        bad = np.flatnonzero(~(np.isfinite(values) & (values > 0)) & ~(gaps & missing))
         place = f"position {bad[0]}" if index is None else index[bad[0]]
         raise InputError(
             f"prices must be finite and above zero, but the one at {place} is {values[bad[0]]}; "

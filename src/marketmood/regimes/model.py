@@ -75,24 +75,23 @@ class Model:
         """P(state at t | prices up to t), one row per price. A data error is left out once it is known."""
         seen = self._given(prices)
         screening = _screened(prices, real_moves, data_errors, refuse=False)
+        if not screening.findings:
+            return _indexed_like(prices, self._infer("filter", seen))
         rows = [
             self._infer("filter", _mended(self.method, seen[:end], screening.as_of(end)))[first:]
             for first, end in screening.spans()
         ]
-        return _indexed_like(prices, rows[0] if len(rows) == 1 else np.concatenate(rows))
+        return _indexed_like(prices, np.concatenate(rows))
 
     def smooth(self, prices: Any, *, real_moves: Any = (), data_errors: Any = ()) -> Any:
         """P(state at t | all prices), one row per price."""
-        seen = self._given(prices)
-        seen = _mended(self.method, seen, _screened(prices, real_moves, data_errors).hindsight())
-        return _indexed_like(prices, self._infer("smooth", seen))
+        return _indexed_like(
+            prices, self._infer("smooth", self._in_hindsight(prices, real_moves, data_errors))
+        )
 
     def decode(self, prices: Any, *, real_moves: Any = (), data_errors: Any = ()) -> Any:
         """The most likely path of states."""
-        seen = self._given(prices)
-        values = self._read(
-            _mended(self.method, seen, _screened(prices, real_moves, data_errors).hindsight())
-        )
+        values = self._read(self._in_hindsight(prices, real_moves, data_errors))
         path = _path(self.method.decode(self.parameters, values), len(values), self.states, self.name)
         return _indexed_like(prices, path)
 
@@ -137,6 +136,10 @@ class Model:
 
             check_phase(self.parameters, seen)
         return seen
+
+    def _in_hindsight(self, prices: Any, real_moves: Any, data_errors: Any) -> Observations:
+        seen, screening = self._given(prices), _screened(prices, real_moves, data_errors, depth=3)
+        return _mended(self.method, seen, screening.hindsight()) if screening.findings else seen
 
     def _read(self, seen: Observations) -> Observations | Floats:
         if self.fitted_prices:
@@ -250,12 +253,12 @@ def _observed(method: Method, prices: Any, at_least: int = 1) -> Observations:
     return as_observations(prices, (), at_least, missing=False)
 
 
-def _screened(prices: Any, real_moves: Any, data_errors: Any, **how: bool) -> Screening:
+def _screened(prices: Any, real_moves: Any, data_errors: Any, depth: int = 2, **how: bool) -> Screening:
     """`Observations` are taken as they are: they come from a simulator, or have been screened before."""
     if isinstance(prices, Observations):
         return Screening(prices.prices, None, ())
     screening = screen(prices, real_moves, data_errors, **how)
-    screening.warn(depth=2)
+    screening.warn(depth)
     return screening
 
 

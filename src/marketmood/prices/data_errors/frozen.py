@@ -16,11 +16,11 @@ _LONGER = 3  # times the longest earlier run, since quiet spells come in cluster
 
 def find_frozen(moves: Floats, real: Collection[int], errors: Collection[int]) -> list[Finding]:
     """`moves[t]` is the log return into row t. `real` and `errors` are rows that the user has ruled on."""
-    still = np.abs(moves) <= UNCHANGED
+    still = (moves <= UNCHANGED) & (moves >= -UNCHANGED)
     still[0] = False
-    moved = np.flatnonzero(~still)[1:]
-    if len(moved) < FEWEST_MOVES or len(moved) == len(moves) - 1:
+    if not 0 < np.count_nonzero(still) < len(moves) - FEWEST_MOVES:
         return []
+    moved = np.flatnonzero(~still)[1:]
     ready = int(moved[REFERENCE_MOVES - 1]) if len(moved) >= REFERENCE_MOVES else NEVER
     firsts, ends = np.flatnonzero(np.diff(still, append=False)).reshape(-1, 2).T + 1
     lengths = ends - firsts

@@ -35,22 +35,27 @@ _OFTEN_REAL = math.log(1.75)  # a smaller jump gets the benefit of the doubt
 _RARELY_REAL = math.log(2.5)
 NEVER_REAL = math.log(90)
 _FACTORS = np.log([1.5, 2, 2.5, *range(3, 11), 12, 15, 20, 25, 30, 40, 50, *10.0 ** np.arange(2, 10)])
+_LEAST_JUMP = _FACTORS[0] / (1 + 1 / _JUMP)
 
 
 def find_jumps(moves: Floats, real: Collection[int], errors: Collection[int]) -> list[Finding]:
     """`moves[t]` is the log return into row t. `real` and `errors` are rows that the user has ruled on."""
     # A move that is rarely real says nothing of how calm prices are, or one error would excuse the next.
-    huge = np.abs(moves) > _RARELY_REAL
-    moved = np.flatnonzero((np.abs(moves) > UNCHANGED) & ~huge)
+    sizes = np.abs(moves)
+    huge = sizes > _RARELY_REAL
+    moved = np.flatnonzero((sizes > UNCHANGED) & ~huge)
     if len(moved) < FEWEST_MOVES:
+        return []
+    suspects = {*np.flatnonzero(huge).tolist(), *_large(sizes, moved).tolist()}
+    suspects |= {row + 1 for row in errors if row + 1 < len(moves)}
+    rows = _worth_judging(sorted({row for row in suspects if row not in real} | {*errors}), sizes, errors)
+    if not rows:
         return []
     ready = int(moved[REFERENCE_MOVES - 1]) if len(moved) >= REFERENCE_MOVES else NEVER
     trusted = np.where(huge, 0, moves)
     findings: list[Finding] = []
     departures: dict[int, float] = {}  # rows that may yet prove to open a misprint, with their scale
-    suspects = {*np.flatnonzero(huge).tolist(), *_large(moves, moved).tolist()}
-    suspects |= {row + 1 for row in errors if row + 1 < len(moves)}
-    for row in sorted({row for row in suspects if row not in real} | {*errors}):
+    for row in rows:
         since = max(row, ready)
         departures = {first: scale for first, scale in departures.items() if row - first <= AFTERMATH}
         for first, scale in departures.items():
@@ -72,13 +77,28 @@ def find_jumps(moves: Floats, real: Collection[int], errors: Collection[int]) ->
     return findings
 
 
-def _large(moves: Floats, moved: Ints) -> Ints:
+def _large(sizes: Floats, moved: Ints) -> Ints:
     """A quick sieve: the moves that dwarf the geometric mean of those before, which outliers hardly lift."""
-    logs = np.log(np.abs(moves[moved]))
-    totals, count = np.cumsum(logs), min(REFERENCE_MOVES, len(moved))
-    before = np.full(len(moved), totals[count - 1])
-    before[count + 1 :] = totals[count:-1] - totals[: -count - 1]
-    return moved[logs > before / count + math.log(1.25 * _MISPRINT)]
+    logs, count = sizes[moved], min(REFERENCE_MOVES, len(moved))
+    totals = np.log(logs, out=logs).cumsum()
+    logs -= math.log(1.25 * _MISPRINT)
+    logs *= count
+    logs[: count + 1] -= totals[count - 1]
+    logs[count + 1 :] += totals[: -count - 1]
+    logs[count + 1 :] -= totals[count:-1]
+    return moved[logs > 0]
+
+
+def _worth_judging(rows: list[int], sizes: Floats, errors: Collection[int]) -> list[int]:
+    """Without the lone moves that are too small for any round factor. A misprint takes two large moves."""
+    return [
+        row
+        for before, row, after in zip([-NEVER, *rows], rows, [*rows[1:], NEVER], strict=False)
+        if min(row - before, after - row) <= AFTERMATH
+        or sizes[row] > _LEAST_JUMP
+        or row == 1
+        or row in errors
+    ]
 
 
 def _scale(trusted: Floats, moved: Ints, row: int) -> float:

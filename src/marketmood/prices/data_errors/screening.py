@@ -5,6 +5,7 @@ A move is judged with the help of the rows after it. Output that looks back over
 """
 
 import warnings
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -37,7 +38,7 @@ class Repaired(NamedTuple):
 
     def with_gaps(self) -> Floats:
         """The prices, with NaN for the false ones."""
-        return np.where(self.false, np.nan, self.prices)
+        return np.where(self.false, np.nan, self.prices) if self.false.any() else self.prices
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -125,16 +126,16 @@ def screen(
     """
     values, index = as_prices(prices, missing=True), index_of(prices)
     options = DataErrorOptions.parse({"real_moves": real_moves, "data_errors": data_errors})
-    rows = np.flatnonzero(~np.isnan(values))
-    logs = np.log(values[rows])
-    moves = np.diff(logs, prepend=logs[0])
+    gaps = np.isnan(values)
+    rows = np.flatnonzero(~gaps) if gaps.any() else range(len(values))
+    logs, moves = np.log(values if len(rows) == len(values) else values[rows]), np.zeros(len(rows))
+    np.subtract(logs[1:], logs[:-1], out=moves[1:])
 
     def named(option: str) -> set[int]:
         names = [name for name in getattr(options, option) if (option, name) != ("real_moves", EVERY_ROW)]
         places = [row for name in names for row in find_rows(index, len(values), name, option, strict)]
-        found = np.searchsorted(rows, places)
         # No move leads into the first row, so naming it means the move out of it.
-        return {*found.clip(1, len(rows) - 1).tolist()} - {0}
+        return {min(max(bisect_left(rows, place), 1), len(rows) - 1) for place in places} - {0}
 
     real, errors = named("real_moves"), named("data_errors")
     if both := real & errors:
@@ -149,7 +150,7 @@ def screen(
     return screening
 
 
-def _among(rows: np.ndarray, finding: Finding) -> Finding:
+def _among(rows: np.ndarray | range, finding: Finding) -> Finding:
     """With its positions counted among all rows, and not only among those that have a price."""
     places = finding.first, finding.last, finding.since, finding.until
     first, last, since, until = (int(rows[place]) if place < len(rows) else NEVER for place in places)

@@ -9,6 +9,8 @@ In the volatility form the top state is open-ended: its scale rises to that of t
 they are larger. The next crisis may be worse than any that the fit has seen.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from marketmood.core.arrays import Floats
@@ -24,31 +26,50 @@ _BLOCK = 512  # rows whose emissions stay in the first cache while each state fi
 _SURGE_RATE = 0.06  # RiskMetrics' weight for the newest return
 
 
+class _NextReturns(NamedTuple):
+    """The law of the percent return after each price, in parts by state and parts by row."""
+
+    returns: Floats  # (T - 1,) as they came
+    drift: Floats  # (K,)
+    pull: Floats  # (T,)
+    scale: Floats  # (K,)
+    noise: Floats  # (T,)
+    top_noise: Floats  # (T,) that of the last state
+
+    # These are (K, T), since NumPy is quickest with time as the last axis.
+    @property
+    def locations(self) -> Floats:
+        return self.drift[:, None] - self.pull
+
+    @property
+    def scales(self) -> Floats:
+        return np.vstack([self.scale[:-1, None] * self.noise, self.scale[-1] * self.top_noise])
+
+
 def chain(parameters: Parameters, prices: Floats) -> tuple[Floats, Floats, Floats]:
     """The start, the matrix and the (T, K) emission densities, as the functions of `markov` take them."""
-    returns, locations, scales = _next_returns(parameters, prices)
-    return _chain(parameters, returns, locations, scales)
+    return _chain(parameters, _next_returns(parameters, prices))
 
 
 def predictive(parameters: Parameters, prices: Floats) -> Predictive:
     """The law of the next percent return after each price, so the last row looks past the series' end."""
-    returns, locations, scales = _next_returns(parameters, prices)
-    filtered = markov.filtered(*_chain(parameters, returns, locations, scales))
-    return _forecasts(parameters, filtered, locations, scales)
+    law = _next_returns(parameters, prices)
+    return _forecasts(parameters, markov.filtered(*_chain(parameters, law)), law)
 
 
 def forecast_errors(parameters: Parameters, prices: Floats) -> Floats:
     """Standardised, for the prices that changed."""
-    returns, locations, scales = _next_returns(parameters, prices)
-    weights = markov.predicted(*_chain(parameters, returns, locations, scales))[1:]
-    return (weights.T * (returns - locations[:, :-1]) / scales[:, :-1]).sum(axis=0)[returns != 0]
+    law = _next_returns(parameters, prices)
+    weights = markov.predicted(*_chain(parameters, law))[1:]
+    errors = (law.returns - law.locations[:, :-1]) / law.scales[:, :-1]
+    return (weights.T * errors).sum(axis=0)[law.returns != 0]
 
 
 def filter_and_score(parameters: Parameters, prices: Floats) -> tuple[Floats, Floats]:
-    returns, locations, scales = _next_returns(parameters, prices)
-    filtered = markov.filtered(*_chain(parameters, returns, locations, scales))
-    law = _forecasts(parameters, filtered, locations, scales)
-    return filtered, np.append(np.nan, law.log_density(np.append(returns, 0))[:-1])
+    law = _next_returns(parameters, prices)
+    filtered = markov.filtered(*_chain(parameters, law))
+    scores = _forecasts(parameters, filtered, law).log_density(np.append(law.returns, 0))
+    return filtered, np.append(np.nan, scores[:-1])
 
 
 def latest_scale(moves: Floats, dof: float) -> Floats:
@@ -57,46 +78,53 @@ def latest_scale(moves: Floats, dof: float) -> Floats:
     return tracked_noise(moves, 1.0, _SURGE_RATE) / (2 / np.sqrt(np.pi) * np.exp(1 / dof))
 
 
-def _forecasts(parameters: Parameters, filtered: Floats, locations: Floats, scales: Floats) -> Predictive:
+def _forecasts(parameters: Parameters, filtered: Floats, law: _NextReturns) -> Predictive:
     # Not a matrix product, whose rounding can depend on the number of rows.
     weights = sum(row[:, None] * filtered[:, k] for k, row in enumerate(parameters["transition"]))
-    return Predictive.of(np.transpose(weights), locations.T, scales.T, float(parameters["dof"]))
+    return Predictive.of(np.transpose(weights), law.locations.T, law.scales.T, float(parameters["dof"]))
 
 
-def _next_returns(parameters: Parameters, prices: Floats) -> tuple[Floats, Floats, Floats]:
-    """Percent returns, and (K, T) locations and scales: NumPy is quickest with time as the last axis."""
+def _next_returns(parameters: Parameters, prices: Floats) -> _NextReturns:
     scaling = scaling_of(parameters, prices)
     move, level, noise = scaled(prices, scaling)
-    locations = 100 * parameters["drift"][:, None] - 100 * scaling.unit * parameters["reversion"] * level
-    scales = 100 * parameters["scale"][:, None] * noise
+    top_noise = noise
     if parameters["open_ended"]:
-        scales[-1] = np.maximum(scales[-1], 100 * scaling.unit * latest_scale(move, parameters["dof"]))
-    return 100 * scaling.unit * move, locations, scales
+        least = latest_scale(move, parameters["dof"]) * (scaling.unit / parameters["scale"][-1])
+        top_noise = np.maximum(noise, least)
+    move *= 100 * scaling.unit
+    level *= 100 * scaling.unit * parameters["reversion"]
+    return _NextReturns(move, 100 * parameters["drift"], level, 100 * parameters["scale"], noise, top_noise)
 
 
-def _chain(
-    parameters: Parameters, returns: Floats, locations: Floats, scales: Floats
-) -> tuple[Floats, Floats, Floats]:
-    emission = np.empty((len(returns) + 1, len(scales)))
+def _chain(parameters: Parameters, law: _NextReturns) -> tuple[Floats, Floats, Floats]:
+    emission = np.empty((len(law.pull), len(law.drift)))
     emission[0] = 1
-    _densities(returns, locations, scales, int(parameters["dof"]), np.empty(_BLOCK), emission)
+    _densities(*law, int(parameters["dof"]), np.empty(_BLOCK), emission)
     return parameters["start"], parameters["transition"], emission
 
 
 @kernel()
 def _densities(
-    returns: Floats, locations: Floats, scales: Floats, dof: int, column: Floats, emission: Floats
+    returns: Floats,
+    drift: Floats,
+    pull: Floats,
+    scale: Floats,
+    noise: Floats,
+    top_noise: Floats,
+    dof: int,
+    column: Floats,
+    emission: Floats,
 ) -> None:
     """Student-t densities up to a common factor. With an odd `dof` they need no logarithm."""
     power = (dof + 1) // 2
     for first in range(0, len(returns), len(column)):
-        moves = returns[first : first + len(column)]
-        for k in range(len(scales)):
-            centres, widths = locations[k, first:], scales[k, first:]
+        moves, pulls = returns[first : first + len(column)], pull[first:]
+        for k in range(len(scale)):
+            centre, width, noises = drift[k], scale[k], (top_noise if k == len(scale) - 1 else noise)[first:]
             # This loop vectorises only if it writes to adjacent places.
             for t in range(len(moves)):
-                density = 1.0 / widths[t]
-                factor = dof / (dof + ((moves[t] - centres[t]) * density) ** 2)
+                density = 1.0 / (width * noises[t])
+                factor = dof / (dof + ((moves[t] - (centre - pulls[t])) * density) ** 2)
                 for bit in range(POWER_BITS):
                     density *= factor if power >> bit & 1 else 1.0
                     factor *= factor

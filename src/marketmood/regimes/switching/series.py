@@ -91,10 +91,12 @@ def scaled(
 
     Each move is divided by its `volatility`, if that is given. A move next to a missing price is 0.
     """
-    log_prices = np.log(prices)
-    move = np.diff(log_prices) / (scaling.unit if volatility is None else scaling.unit * volatility[1:])
+    level = np.log(prices)
+    move = level[1:] - level[:-1]
+    move /= scaling.unit if volatility is None else scaling.unit * volatility[1:]
     move[np.isnan(move)] = 0
-    level = (log_prices - scaling.reference) / scaling.unit
+    level -= scaling.reference
+    level /= scaling.unit
     return move, level, tracked_noise(move, scaling.first_noise, scaling.noise_rate)
 
 
