@@ -70,7 +70,7 @@ experiments:
         weights: [94, 6]
         choose: [1, log_uniform: [2, 20]]
     training:
-      updates: 90000
+      updates: 66000
       learning_rate: 0.003
       sharpening: 1.1 # the usual markets, with even levels around the start price, are easier than the average
       accelerator: cpu

@@ -1,4 +1,4 @@
-"""The training batches: simulated markets of about the same length, some with holes or bad ticks."""
+"""The training batches: simulated markets cut to the same length, some with holes or bad ticks."""
 
 from collections.abc import Sequence
 
@@ -20,11 +20,11 @@ class Batches(Dataset[Batch]):
 
     def __init__(self, markets: Sequence[Labelled], options: Training, seed: int) -> None:
         self.markets, self.options, self.seed = markets, options, seed
-        lengths = np.array([len(market.labels) for market in markets])
+        self.patches = np.array([_patches(len(market.labels)) for market in markets])
         rng = stream(seed, "order of batches")
         self.groups: list[np.ndarray] = []
         while len(self.groups) < options.updates:
-            epoch = _groups(lengths, options.batch, rng)
+            epoch = _groups(self.patches, options.batch, rng)
             self.groups += [epoch[i] for i in rng.permutation(len(epoch))]
 
     def __len__(self) -> int:
@@ -34,7 +34,7 @@ class Batches(Dataset[Batch]):
         """Features (patches, series, PATCH, FEATURES), their labels, and each series' number of states."""
         rng = stream(self.seed, number, "batch")
         markets = [self.markets[i] for i in self.groups[number]]
-        patches = min(len(market.labels) for market in markets) // PATCH
+        patches = self.patches[self.groups[number][0]]
         features, labels = [], []
         for market in markets:
             mirrored = rng.random() < 0.5
@@ -46,11 +46,23 @@ class Batches(Dataset[Batch]):
         return np.stack(features, 1), np.stack(labels, 1), np.array([market.states for market in markets])
 
 
-def _groups(lengths: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """Every market once, in groups of about `size` prices. A jitter gives it new neighbours each time."""
-    order = np.argsort(lengths * rng.uniform(0.97, 1.03, len(lengths)))
-    group = lengths[order].cumsum() // size
-    return np.split(order, np.flatnonzero(np.diff(group)) + 1)
+def _patches(steps: int) -> int:
+    """Rounded down to two binary digits, since PyTorch compiles its CPU kernels anew for each shape."""
+    patches = steps // PATCH
+    spare = max(patches.bit_length() - 2, 0)
+    return patches >> spare << spare
+
+
+def _groups(patches: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Every market once, in groups of one length and about `size` prices."""
+    groups = []
+    for length in np.unique(patches):
+        alike, count = (
+            rng.permutation(np.flatnonzero(patches == length)),
+            max(round(size / (length * PATCH)), 1),
+        )
+        groups += np.split(alike, range(count, len(alike), count))
+    return groups
 
 
 def _damaged(log_prices: Floats, rng: np.random.Generator) -> Floats:

@@ -1,5 +1,6 @@
 """Training the pretrained network on shards of simulated markets."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,8 @@ class Progress(Callback):
 
 
 def trained_network(markets: Sequence[Labelled], options: Training, seed: int) -> Network:
+    # PyTorch's CPU kernels for all shapes of batch would not fit in their default cache of 1,024.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(int(stream(seed, "first weights").integers(1 << 62)))
         network = Network(options).float()
