@@ -18,15 +18,19 @@ from marketmood.regimes.switching.starts import sticky
 
 GAUSSIAN = 2**24 - 1  # degrees of freedom
 ONE = np.ones(1)
+SPAN = 3000
 
 
 def rows(levels):
-    return rows_of(Observations(np.exp(np.array(levels) / 100)), Scaling(0, 0.01, 1, 0), Columns.of({}))
+    seen = Observations(np.exp(np.array(levels) / 100))
+    return rows_of(seen, Scaling(0, 0.01, 1, 0), Columns.of({}), SPAN)
 
 
 def model(drift, reversion, scale, transition, second=((1.0,),), error=0.0):
     table = np.zeros((at.SIGNALS, len(drift), 1))
-    table[:, :, 0] = np.broadcast_arrays(1 / len(drift), drift, reversion, scale, error, 0, 1, 1)
+    table[: at.DRIFT_SLOPE, :, 0] = np.broadcast_arrays(
+        1 / len(drift), drift, reversion, scale, error, 0, 1, 1
+    )
     effects = np.empty((0, len(transition) ** 2, 1))
     return Draws(table, transition[..., None], np.array(second)[..., None], effects)
 
@@ -51,6 +55,20 @@ def test_two_chains_equal_their_product_chain_across_blocks():
         np.testing.assert_allclose(
             ours, exact(*chain, emission.copy()).reshape(-1, 3, 2).sum(axis=2), atol=1e-9
         )
+
+
+def test_changing_levels_equal_a_chain_with_emissions_that_change():
+    rng = np.random.default_rng(1001)
+    x, waves, slopes = np.cumsum(rng.normal(size=3500)), rng.normal(0, 0.2, at.WAVES), np.array([0.3, -0.2])
+    draws = model([1, -1], 0.02, 1.0, sticky(2, 0.1))
+    draws.table[at.DRIFT_SLOPE, :, 0], draws.table[at.REVERSION_SLOPE] = slopes, 0.01
+    draws.table[at.WANDER : at.SIGNALS] = waves[:, None, None]
+    angle = np.pi * (1 - np.minimum(np.arange(1, len(x)) / SPAN, 1))[:, None]
+    wander = np.cos(angle * np.arange(1, at.WAVES + 1)) @ waves[:, None]
+    means = [1, -1] + slopes * np.cos(angle) + wander - (0.02 + 0.01 * np.cos(angle)) * x[:-1, None]
+    emission = np.vstack([[1, 1], stats.t.pdf(np.diff(x)[:, None], 5, means)])
+    exact = markov.smoothed(np.full(2, 0.5), sticky(2, 0.1), emission)
+    np.testing.assert_allclose(smoothed(draws, ONE, rows(x), 5), exact, atol=1e-9)
 
 
 def exact_log_density(y, drifts, reversion, scale, error):

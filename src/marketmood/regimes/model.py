@@ -161,8 +161,8 @@ def fit(
     transition: Any = None,
     volatility: Any = None,
     seed: int = 0,
-    real_moves: Any = (),
-    data_errors: Any = (),
+    real_moves: Any = None,
+    data_errors: Any = None,
     **options: Any,
 ) -> Model:
     """Fit a method, given by name or as a `Method` class, with its options as keywords.
@@ -176,7 +176,11 @@ def fit(
     name, kind = METHODS.load(method)
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"seed should be a whole number, 0 or more, not {seed!r}")
-    configured = kind.parse(options, name)
+    # A method's own option takes the keyword, where it has one of these names.
+    shared = {"volatility": volatility, "real_moves": real_moves, "data_errors": data_errors}
+    own = {key: shared.pop(key) for key in shared.keys() & kind.model_fields}
+    configured = kind.parse(options | {key: value for key, value in own.items() if value is not None}, name)
+    volatility, real_moves, data_errors = map(shared.get, ("volatility", "real_moves", "data_errors"))
     if not isinstance(states, int | np.integer) or not 1 <= states <= MAX_STATES:
         raise InputError(f"states should be a whole number from 1 to {MAX_STATES}, not {states!r}")
     series = [(prices, labels, volatility)]
@@ -270,8 +274,9 @@ def _without_errors(method: Method, sample: Sample, repaired: Repaired) -> Sampl
     """A method that takes no missing prices is fitted without the false rows."""
     if isinstance(method, SignalMethod):
         return replace(sample, prices=repaired.with_gaps())
+    rows = np.flatnonzero(~repaired.false)
     by_row = {"prices": repaired.prices, "labels": sample.labels, "volatility": sample.volatility}
-    rest: dict[str, Any] = {name: rows[~repaired.false] for name, rows in by_row.items() if rows is not None}
+    rest: dict[str, Any] = {name: values[rows] for name, values in by_row.items() if values is not None}
     return replace(sample, **rest)
 
 

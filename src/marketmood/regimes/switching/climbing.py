@@ -77,10 +77,10 @@ class Climber:
         return self.forecasts(peak).counted(self.rows)
 
     def best_of(self, structure: Structure, starts: Sequence[Values]) -> tuple[Floats, float]:
-        """The highest of the starts, and its height."""
+        """The highest of the starts, and its log posterior."""
         points = np.column_stack([structure.point(values) for values in starts])
-        heights = posterior.heights(self.likelihood(structure), points)
-        return points[:, heights.argmax()], heights.max()
+        log_posteriors = posterior.log_posteriors(self.likelihood(structure), points)
+        return points[:, log_posteriors.argmax()], log_posteriors.max()
 
     def climb(
         self,
@@ -92,15 +92,15 @@ class Climber:
     ) -> Peak:
         """From the best of the starts. It gives up if it cannot come within `margin` of the rivals."""
         point = self.best_of(structure, starts)[0] if len(starts) > 1 else structure.point(starts[0])
-        bar = max((rival.mode.height for rival in rivals), default=-np.inf) - margin
+        bar = max((rival.mode.log_posterior for rival in rivals), default=-np.inf) - margin
         mode = posterior.find_mode(self.likelihood(structure), point, steps, self.tolerance, bar)
         odds = LOG_ODDS[structure.levels] if structure.form == "sentiment" else 0.0
         return Peak(structure, mode, mode.evidence + odds)
 
     def with_part(self, peak: Peak, structure: Structure, guesses: Iterable[Values]) -> Peak:
         """The richer structure, if a guess at its new parameters gains, and then its evidence does too."""
-        point, height = self.best_of(structure, [{**peak.values, **guess} for guess in guesses])
-        if height < peak.mode.height + 1:
+        point, log_posterior = self.best_of(structure, [{**peak.values, **guess} for guess in guesses])
+        if log_posterior < peak.mode.log_posterior + 1:
             return peak
         richer = self.climb(structure, [structure.values(point)])
         return richer if richer.evidence > peak.evidence + PART_COST else peak
@@ -131,7 +131,7 @@ class Climber:
 
     def with_best_tails(self, peak: Peak) -> Peak:
         """Other tails, with scales that keep the bulk of the noise about as wide."""
-        values, best = peak.values, (peak.mode.height, peak.structure, peak.mode.point)
+        values, best = peak.values, (peak.mode.log_posterior, peak.structure, peak.mode.point)
         for direction in (-1, 1):
             for dof in [each for each in _DOFS[::direction] if (each - peak.structure.dof) * direction > 0]:
                 structure = replace(peak.structure, dof=dof)
@@ -140,10 +140,10 @@ class Climber:
                     | {"price_error": values.get("price_error", 0.0) + wider}
                     for wider in np.linspace(0.5, 1.5, LANES) * (0.8 / peak.structure.dof - 0.8 / dof)
                 ]
-                point, height = self.best_of(structure, guesses)
-                if height <= best[0]:
+                point, log_posterior = self.best_of(structure, guesses)
+                if log_posterior <= best[0]:
                     break
-                best = height, structure, point
+                best = log_posterior, structure, point
             if best[1] is not peak.structure:
                 return self.climb(best[1], [best[1].values(best[2])], 3)
         return peak

@@ -37,9 +37,10 @@ def fit_full(samples: Sequence[Sample], options: SwitchingOptions, plain: Soluti
     scaling = common_scaling(samples, options)
     own = len(samples) > 1 and options.form == "sentiment" and _apart(samples, scaling)
     scalings = _from_first_prices(samples, scaling) if own else [scaling] * len(samples)
+    span = max(len(sample.prices) for sample in samples)
     rows = np.concatenate(
         [
-            rows_of(s.observations, each, columns, s.volatility)
+            rows_of(s.observations, each, columns, span, s.volatility)
             for s, each in zip(samples, scalings, strict=True)
         ]
     )
@@ -51,20 +52,23 @@ def fit_full(samples: Sequence[Sample], options: SwitchingOptions, plain: Soluti
         first = modes.sentiment_peak(searcher, structure, series, options, plain)
         if not options.covariates:
             searcher, first = modes.with_lags(searcher, first)
+            first = modes.with_changing_levels(searcher, first)
     else:
         first = modes.volatility_peak(searcher, structure, series, options)
     rows = subdivided(thinned(rows, _FINAL_ROWS), first.structure.substeps, len(options.signals))
     found = average(searcher, modes.with_rivals(searcher, first, options), rows, options)
     best = found.best
-    parameters = full_parameters(found, scaling, columns) | {"own_reference": own}
-    verdict = symptoms.verdict(options.form, found.gain, searcher.errors(best), parameters["momentum"])
+    parameters, errors = full_parameters(found, scaling, columns), searcher.errors(best)
+    misfit = options.form == "sentiment" and bool(symptoms.misfit(errors, parameters["momentum"]))
+    parameters |= {"own_reference": own, "span": span, "tempering": _tempering(best.structure, misfit)}
+    verdict = symptoms.verdict(options.form, found.gain, errors, parameters["momentum"])
     return Fit(parameters, best.mode.converged, best.mode.iterations, verdict)
 
 
 def refine(seen: Observations, plain: Solution, scaling: Scaling, options: SwitchingOptions) -> Fit:
     """The single best fit with the covariates, from a fit of the plain model without them."""
     columns = _columns([seen], len(plain.drift), options)
-    rows = rows_of(seen, scaling, columns)
+    rows = rows_of(seen, scaling, columns, len(seen))
     structure = replace(_structure(rows, scaling, len(plain.drift), options), levels="free", dof=plain.dof)
     peak = finish(
         Climber(thinned(rows, _FINAL_ROWS)), structure, guesses.plain_values(structure, plain), options
@@ -91,6 +95,19 @@ def joined_series(samples: Sequence[Sample], scalings: Sequence[Scaling]) -> Ser
         for sample, scaling in zip(samples, scalings, strict=True)
     ]
     return Series(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _tempering(structure: Structure, misfit: bool) -> float:
+    """The power that the probabilities are raised to, to allow for the model itself being wrong.
+
+    These parts only approximate the markets that need them. The powers gave about the least log loss on
+    simulated markets with fundamentalists, chartists and makers.
+    """
+    if misfit:
+        return 0.3
+    if structure.changing:
+        return 0.4
+    return 0.6 if structure.momentum or structure.substeps > 1 else 1.0
 
 
 def _structure(rows: Floats, scaling: Scaling, states: int, options: SwitchingOptions) -> Structure:

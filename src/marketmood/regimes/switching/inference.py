@@ -35,9 +35,8 @@ class SwitchingInference(InferenceOptions, SignalMethod):
         if _is_plain(parameters, seen):
             return markov.smoothed(*plain.chain(parameters, seen.prices))
         substeps = int(parameters.get("substeps", 1))
-        return draws.smoothed(*_full(parameters, seen, self.known_volatility(parameters, seen)))[
-            substeps - 1 :: substeps
-        ]
+        smoothed = draws.smoothed(*_full(parameters, seen, self.known_volatility(parameters, seen)))
+        return _tempered(parameters, smoothed[substeps - 1 :: substeps])
 
     def decode(self, parameters: Parameters, seen: Observations) -> Ints:
         if self.decoding == "marginal":
@@ -84,7 +83,15 @@ def _is_plain(parameters: Parameters, seen: Observations) -> bool:
 def _forecasts(
     parameters: Parameters, seen: Observations, volatility: Floats | None = None
 ) -> draws.Forecasts:
-    return draws.forecasts(*_full(parameters, seen, volatility)).every(int(parameters.get("substeps", 1)))
+    found = draws.forecasts(*_full(parameters, seen, volatility)).every(int(parameters.get("substeps", 1)))
+    return found._replace(filtered=_tempered(parameters, found.filtered))
+
+
+def _tempered(parameters: Parameters, probabilities: Floats) -> Floats:
+    if parameters.get("tempering", 1) == 1:
+        return probabilities
+    odds = probabilities ** parameters["tempering"]
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def _full(
@@ -92,7 +99,7 @@ def _full(
 ) -> tuple[Draws, Floats, Floats, int]:
     """The draws, their weights, the rows and the tails, as the functions of `draws` take them."""
     scaling = scaling_of(parameters, seen.prices)
-    rows = rows_of(seen, scaling, Columns.of(parameters), volatility)
+    rows = rows_of(seen, scaling, Columns.of(parameters), int(parameters.get("span", 1)), volatility)
     if parameters["open_ended"]:
         rows[1:, LEAST_TOP_SCALE] = plain.latest_scale(scaled(seen.prices, scaling)[0], parameters["dof"])[
             :-1

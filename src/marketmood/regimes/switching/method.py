@@ -28,6 +28,7 @@ from marketmood.regimes.switching.series import Scaling, Series, training_series
 from marketmood.regimes.switching.steps import Solution
 
 _MILD_CLUSTERING = 0.11
+_LEAST_REVERSION = 1e-4  # with less, the states may only have caught the sign of each trend
 
 
 class Switching(SwitchingOptions, SwitchingInference):
@@ -71,6 +72,8 @@ class Switching(SwitchingOptions, SwitchingInference):
             gain = self._gain(series, next((one for one in ranked if one.form.pooling == SHARED), ranked[0]))
         if (
             gain < CLEAR_GAIN
+            or symptoms.overlap(ranked[0].drift, ranked[0].scale)
+            or ranked[0].reversion < _LEAST_REVERSION
             or (clustering and symptoms.clustering(errors, least=0.02))
             or symptoms.overshoots(errors)
             or symptoms.lags(errors, ranked[0].reversion)

@@ -21,6 +21,8 @@ from marketmood.regimes.switching.steps import Solution
 CLEAR_GAIN = 100.0  # log evidence over one state, above which the parameters are in little doubt
 _HIDDEN_SENTIMENTS = 3
 _SUBSTEPS = 4
+_FAINT_GAP = -1.1  # log of the gap between drifts over the noise
+_CHANGE_GAIN = 4.0  # in log posterior
 _LONG_CLIMB = 30
 _SPACINGS: dict[str, list[Levels]] = {
     "auto": ["centred", "even", "free"],
@@ -107,7 +109,7 @@ def with_lags(climber: Climber, peak: Peak) -> tuple[Climber, Peak]:
         values | {"momentum": share, "gap": values["gap"] + np.log1p(-share)}
         for share in np.geomspace(0.03, 0.6, 8)
     ]
-    promising = climber.best_of(each, nearby)[1] > peak.mode.height + 1
+    promising = climber.best_of(each, nearby)[1] > peak.mode.log_posterior + 1
     if not promising and not symptoms.lags(climber.errors(peak), peak.pulls[1]):
         return climber, peak
     carried_on = climber.climb(each, nearby, _LONG_CLIMB, [peak])
@@ -131,6 +133,21 @@ def with_lags(climber: Climber, peak: Peak) -> tuple[Climber, Peak]:
     return climber, climber.with_best_tails(found)
 
 
+def with_changing_levels(climber: Climber, peak: Peak) -> Peak:
+    """Where the levels wander or narrow, as they do among traders who follow a value."""
+    # Under a very faint sentiment, the wandering would explain the states away.
+    if peak.values.get("gap", -np.inf) < _FAINT_GAP:
+        return peak
+    each, values = replace(peak.structure, changing=True), peak.values
+    found = climber.climb(each, [values], _LONG_CLIMB, [peak], -_CHANGE_GAIN)
+    if found.mode.log_posterior < peak.mode.log_posterior + _CHANGE_GAIN:
+        return peak
+    # Fixed levels read a late, narrow stretch as one long middle state, and a climb seldom leaves that.
+    narrowing = values | {"gap": values["gap"] - 0.2, "gap_change": -0.4, "reversion_change": 0.4}
+    found = best_peak([found, climber.climb(each, [narrowing], _LONG_CLIMB, [found])])
+    return found if found.evidence > peak.evidence + PART_COST else peak
+
+
 def one_state_peak(climber: Climber, peak: Peak) -> Peak:
     """The same model with a single reported state. Its climb is cut short where it plainly loses."""
     structure, (drift, _, scale) = peak.structure, peak.pulls
@@ -145,7 +162,7 @@ def one_state_peak(climber: Climber, peak: Peak) -> Peak:
         for wider in np.log(np.hypot(scale, drift.std() * np.array([0.0, 0.5, 1, 2])))
         for slower in (0.5, 1.5)
     ]
-    loose = climb(replace(structure, sentiments=1, levels="even", momentum=False), starts)
+    loose = climb(replace(structure, sentiments=1, levels="even", momentum=False, changing=False), starts)
     if loose.evidence < peak.evidence - CLEAR_GAIN / 2:
         return loose
     return best_peak(

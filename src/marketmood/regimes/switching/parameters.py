@@ -57,6 +57,7 @@ def full_parameters(found: Average, scaling: Scaling, columns: Columns) -> Param
         "open_ended": structure.form == "volatility" and structure.states > 1 and not structure.reverts,
         "price_error": table[at.PRICE_ERROR, 0, 0] * scaling.unit,
         "momentum": table[at.MOMENTUM, 0, 0],
+        "changing_levels": structure.changing,
         "log_evidence": best.evidence,
         **scaling._asdict(),
         **{name: values for name, values in columns._asdict().items() if len(values)},

@@ -20,7 +20,7 @@ _LONGEST_STEP = 1.0  # in prior standard deviations
 
 class Mode(NamedTuple):
     point: Floats  # (d,)
-    height: float  # the log likelihood plus the log prior, less the prior's constant
+    log_posterior: float  # the log likelihood plus the log prior, less the prior's constant
     curvature: Floats  # (d, d)
     converged: bool
     iterations: int
@@ -28,10 +28,10 @@ class Mode(NamedTuple):
     @property
     def evidence(self) -> float:
         """Laplace's approximation to the log of the marginal likelihood."""
-        return self.height - 0.5 * float(np.linalg.slogdet(self.curvature)[1])
+        return self.log_posterior - 0.5 * float(np.linalg.slogdet(self.curvature)[1])
 
 
-def heights(likelihood: Likelihood, points: Floats) -> Floats:
+def log_posteriors(likelihood: Likelihood, points: Floats) -> Floats:
     values = likelihood(points).sum(axis=0) - 0.5 * (points * points).sum(axis=0)
     return np.where(np.isfinite(values), values, -np.inf)
 
@@ -39,12 +39,12 @@ def heights(likelihood: Likelihood, points: Floats) -> Floats:
 def find_mode(
     likelihood: Likelihood, point: Floats, iterations: int, tolerance: float, rival: float = -np.inf
 ) -> Mode:
-    """Climb until a step gains less than `tolerance`, or there is no hope of the height `rival`."""
+    """Climb until a step gains less than `tolerance`, or there is no hope of the log posterior `rival`."""
     identity = np.eye(len(point))
     nudges = np.column_stack([np.zeros(len(point)), _NUDGE * identity])
     for iteration in range(1, iterations + 1):
         values = likelihood(point[:, None] + nudges)
-        height = values[:, 0].sum() - 0.5 * point @ point
+        log_posterior = values[:, 0].sum() - 0.5 * point @ point
         scores = np.nan_to_num((values[:, 1:] - values[:, :1]) / _NUDGE, posinf=0, neginf=0)
         gradient = scores.sum(axis=0)
         scores -= gradient / len(scores)
@@ -52,13 +52,13 @@ def find_mode(
         curvature += identity * (1 + 1e-10 * curvature.diagonal())
         step = np.linalg.solve(curvature, gradient - point)
         trials = point[:, None] + step[:, None] / max(1, np.abs(step).max() / _LONGEST_STEP) * _LENGTHS
-        reached = heights(likelihood, trials)
-        gain = reached.max() - height
+        reached = log_posteriors(likelihood, trials)
+        gain = reached.max() - log_posterior
         if gain > 0:
-            point, height = trials[:, reached.argmax()], reached.max()
-        if not gain > tolerance or height + 8 * gain < rival:
-            return Mode(point, height, curvature, True, iteration)
-    return Mode(point, height, curvature, False, iterations)
+            point, log_posterior = trials[:, reached.argmax()], reached.max()
+        if not gain > tolerance or log_posterior + 8 * gain < rival:
+            return Mode(point, log_posterior, curvature, True, iteration)
+    return Mode(point, log_posterior, curvature, False, iterations)
 
 
 def sample(likelihood: Likelihood, mode: Mode, chains: int, steps: int, rng: np.random.Generator) -> Floats:
@@ -68,11 +68,11 @@ def sample(likelihood: Likelihood, mode: Mode, chains: int, steps: int, rng: np.
     chain moves freely wherever that approximation holds, however many parameters there are.
     """
     root = np.linalg.inv(np.linalg.cholesky(mode.curvature)).T
-    place, excess = np.zeros((len(mode.point), chains)), np.full(chains, mode.height)
+    place, excess = np.zeros((len(mode.point), chains)), np.full(chains, mode.log_posterior)
     stride = 0.8
     for _ in range(steps):
         proposal = np.sqrt(1 - stride**2) * place + stride * rng.standard_normal(place.shape)
-        proposed = heights(likelihood, mode.point[:, None] + root @ proposal)
+        proposed = log_posteriors(likelihood, mode.point[:, None] + root @ proposal)
         proposed += 0.5 * (proposal * proposal).sum(axis=0)
         accepted = proposed - excess > -rng.standard_exponential(chains)
         place, excess = np.where(accepted, proposal, place), np.where(accepted, proposed, excess)

@@ -43,6 +43,7 @@ class Structure:
     levels: Levels = "even"
     price_error: bool = False
     momentum: bool = False
+    changing: bool = False  # whether the levels wander, and their gap and the reversion change steadily
     idle_share: float = 0.0  # of steps without a trade, if those are to be read as evidence
     per_state_noise: bool = False
     full_matrix: bool = False  # otherwise the reported states share one exit rate, and exits go evenly
@@ -74,6 +75,10 @@ class Structure:
             "momentum": (self.momentum, 0.2, 0.4),  # the share of the recent trend that carries on
             "reversion": (self.reverts, log(0.0105), 0.5),
             "offset": (1, 0.0, 1.0),
+            # Each of these two is half the change in the logarithm, from the first row to the last.
+            "reversion_change": (self.changing, 0.0, 0.6),
+            "gap_change": (self.changing, 0.0, 0.4),
+            "wander": (at.WAVES * self.changing, 0.0, 0.3),  # of the levels, in gaps, for the longest wave
             "gap": (moods > 1, log(0.5), 0.75),  # between neighbouring drifts, over the scale
             "spacing": ((moods - 1) * (self.levels == "free" and moods > 2), 0.0, 0.45),
             "idle_odds": (self.idle_share > 0, 0.0, 0.3),
@@ -184,6 +189,14 @@ class Structure:
             np.exp(values.get("price_error", -np.inf)),
         )
         table[at.DRIFT] = drift[:, None] * pull + values.get("volatility_drift", 0.0)
+        if self.changing:
+            faster = reversion * np.tanh(values["reversion_change"])
+            wider = (drift - drift.mean(axis=0)) * np.tanh(values["gap_change"])
+            table[at.DRIFT_SLOPE] = (wider + faster * self.level_mean)[:, None] * pull
+            table[at.REVERSION_SLOPE] = faster * pull
+            # A random walk's waves fall in size as they rise in frequency.
+            waves = values["wander"] * scale * np.exp(values["gap"]) / np.arange(1, at.WAVES + 1)[:, None]
+            table[at.WANDER : at.SIGNALS] = waves[:, None, None]
         table[at.IF_MOVED] = table[at.IF_UNCHANGED] = 1
         if "idle_bend" in values:
             # The stronger the sentiment either way, the likelier that all of a few orders are on one side.

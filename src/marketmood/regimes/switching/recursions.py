@@ -6,6 +6,8 @@ the true log price x and the observed one y follow
     x[t] - x[t-1] = drift[s] - reversion[s] * x[t-1] + momentum * trend[t-1] + scale[s] * noise
     y[t] = x[t] + error
 
+The drifts and the reversion may change slowly along the series.
+
 If y is exact, this is a hidden Markov model and the recursions are exact. Otherwise each pair carries a mean
 and a variance of x - y, which are merged by their moments at each switch (the interacting multiple model
 filter). The smoother joins that filter to one that runs backward. A missing price is one with a huge error.
@@ -24,12 +26,17 @@ from marketmood.core.student import log_peak
 from marketmood.regimes.markov import FLOOR
 
 # Columns of `rows`. PULL, NOISE, LEAST_TOP_SCALE and TREND apply to the move into the row, and LABEL is -1 if
-# unknown. The covariates of the move follow, and then each signal with its last value and recent mean.
-LEVEL, ERROR_VARIANCE, KIND, PULL, NOISE, LEAST_TOP_SCALE, TREND, LABEL, COLUMNS = range(9)
+# unknown. AGE rises from -1 to 1 over the fitted rows, as half a wave. The covariates of the move follow,
+# and then each signal with its last value and recent mean.
+LEVEL, ERROR_VARIANCE, KIND, PULL, NOISE, LEAST_TOP_SCALE, TREND, AGE, LABEL, COLUMNS = range(10)
 COUNTED, UNCOUNTED, FIRST = range(3)  # kinds of row; only a counted price adds to the likelihood
 # Rows of `table`, which has a column per pair. IF_MOVED and IF_UNCHANGED weigh the pair by
-# whether the price changed at all. Eight rows for each signal follow.
-START, DRIFT, REVERSION, SCALE, PRICE_ERROR, MOMENTUM, IF_MOVED, IF_UNCHANGED, SIGNALS = range(9)
+# whether the price changed at all. The two slopes are per unit of AGE. WANDER starts the sizes of the waves
+# that move all levels alike. Eight rows for each signal follow.
+START, DRIFT, REVERSION, SCALE, PRICE_ERROR, MOMENTUM, IF_MOVED, IF_UNCHANGED = range(8)
+DRIFT_SLOPE, REVERSION_SLOPE, WANDER = range(8, 11)
+WAVES = 8
+SIGNALS = WANDER + WAVES
 MEAN, ON_LEVEL, ON_INNOVATION, ON_PREVIOUS, ON_RECENT, PRECISION, UNPRICED_PRECISION, HEAVY_SHARE = range(8)
 PER_SIGNAL = 8
 UNKNOWN = 1e8  # the error variance of a missing price
@@ -79,11 +86,11 @@ def forward(
         error = load(table, PRICE_ERROR, 0) * load(table, PRICE_ERROR, 0) + rows[t, ERROR_VARIANCE]
         evidence = forecast = surprise = zero
         change = _change_row(rows, t)
-        unexplained = move - load(table, MOMENTUM, 0) * rows[t, TREND]
+        unexplained = move - _common_drift(rows, t, table)
         for k in range(states):
             for s in range(k * others, (k + 1) * others):
-                prior, reversion = load(carried, 0, s), load(table, REVERSION, s) * rows[t, PULL]
-                innovation = unexplained - load(table, DRIFT, s) * rows[t, PULL] + reversion * before
+                prior, (drift, reversion) = load(carried, 0, s), _pull(rows, t, table, s)
+                innovation = unexplained - drift + reversion * before
                 variance = spread = _noise_variance(rows, t, table, s, k == states - 1)
                 if latent:
                     offset, doubt = _moments(carried, s)
@@ -155,6 +162,7 @@ def backward(
                     store(carried, 2, s, price_error + rows[t, ERROR_VARIANCE])
         before, error = rows[max(t - 1, 0), LEVEL], price_error + rows[max(t - 1, 0), ERROR_VARIANCE]
         total = likelihood = zero
+        common = _common_drift(rows, t, table) if latent else zero
         change = _change_row(rows, t)
         for k in range(states):
             for s in range(k * others, (k + 1) * others):
@@ -167,12 +175,10 @@ def backward(
                 store(work, 0, s, joint)
                 total += joint
 
-                reversion = load(table, REVERSION, s) * rows[t, PULL]
+                drift, reversion = _pull(rows, t, table, s)
                 if latent:
                     innovation = rows[t, LEVEL] + offset - before + reversion * before
-                    innovation -= (
-                        load(table, DRIFT, s) * rows[t, PULL] + load(table, MOMENTUM, 0) * rows[t, TREND]
-                    )
+                    innovation -= drift + common
                     spread = doubt + _noise_variance(rows, t, table, s, k == states - 1)
                     variance = spread + (1.0 - reversion) * (1.0 - reversion) * error
                     density, narrowness = _student(innovation, variance, dof)
@@ -245,6 +251,25 @@ def _change_row(rows: Floats, t: int) -> int:
     if rows[t, KIND] == FIRST or rows[t, ERROR_VARIANCE] or rows[t - 1, ERROR_VARIANCE]:
         return 0
     return IF_MOVED if rows[t, KIND] == COUNTED else IF_UNCHANGED
+
+
+@_inline
+def _common_drift(rows: Floats, t: int, table: Floats) -> Any:
+    """What momentum and the wandering of the levels add to the move into a row, in any state."""
+    total, age = constant(table, 0.0), rows[t, AGE]
+    wave, longer = age, 1.0
+    for row in range(WANDER, WANDER + WAVES):
+        total += load(table, row, 0) * wave
+        wave, longer = 2 * age * wave - longer, wave  # the next cosine, by Chebyshev's recurrence
+    return total * rows[t, PULL] + load(table, MOMENTUM, 0) * rows[t, TREND]
+
+
+@_inline
+def _pull(rows: Floats, t: int, table: Floats, s: int) -> tuple[Any, Any]:
+    """The drift and the reversion of the move into a row."""
+    drift = load(table, DRIFT, s) + load(table, DRIFT_SLOPE, s) * rows[t, AGE]
+    reversion = load(table, REVERSION, s) + load(table, REVERSION_SLOPE, s) * rows[t, AGE]
+    return drift * rows[t, PULL], reversion * rows[t, PULL]
 
 
 @_inline

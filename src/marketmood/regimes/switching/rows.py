@@ -62,15 +62,19 @@ class Columns(NamedTuple):
 
 
 def rows_of(
-    seen: Observations, scaling: Scaling, columns: Columns, volatility: Floats | None = None
+    seen: Observations, scaling: Scaling, columns: Columns, span: int, volatility: Floats | None = None
 ) -> Floats:
-    """An unchanged price is not counted. A `volatility` multiplies the noise and the pull."""
+    """An unchanged price is not counted. A `volatility` multiplies the noise and the pull.
+
+    `span` is the length of the fitted series. Later rows have the age of its last.
+    """
     move, level, noise = scaled(seen.prices, scaling, volatility)
     covariates, signals = columns.covariates(seen), columns.signals(seen)
     first_signal = at.COLUMNS + covariates.shape[1]
     rows = np.zeros((len(seen), first_signal + 3 * signals.shape[1]))
     rows[:, at.LEVEL], rows[:, at.ERROR_VARIANCE] = carried(level), np.isnan(level) * at.UNKNOWN
     rows[:, at.KIND], rows[:, at.LABEL] = np.append(at.FIRST, (np.diff(level) == 0) * at.UNCOUNTED), -1
+    rows[:, at.AGE] = -np.cos(np.pi * np.minimum(np.arange(len(seen)) / span, 1))
     rows[:, at.PULL] = 1 if volatility is None else volatility
     rows[:, at.NOISE] = rows[:, at.PULL] * np.append(1, noise[:-1])
     rows[2:, at.TREND] = (move * rows[1:, at.PULL])[:-1]

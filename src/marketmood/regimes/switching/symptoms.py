@@ -5,6 +5,7 @@ import numpy as np
 from marketmood.core.arrays import Floats
 
 _LAGS = 20
+_APART = 1.8  # noise scales between neighbouring drifts
 _LEAST_GAIN = -1.0  # a faint state looks much like none, so a series with none seldom falls far below this
 
 
@@ -56,6 +57,11 @@ def lags(errors: Floats, reversion: float) -> bool:
     return bool(late or reversion > 0.035)
 
 
+def overlap(drift: Floats, scale: Floats) -> bool:
+    """Whether one move says little about the state. Only then can a small misfit change the labels."""
+    return bool(np.ptp(drift) < _APART * scale.mean() * (len(drift) - 1))
+
+
 def least_gain(moves: Floats) -> float:
     """A low guess at the log evidence for states, which gain well over what an autoregression does."""
     return -0.85 * len(moves) * np.log1p(-min(max(autocorrelations(moves.clip(-6, 6), 1)[0], 0) ** 2, 0.99))
@@ -66,6 +72,11 @@ def verdict(form: str, gain: float, errors: Floats, momentum: float = 0.0) -> st
     if gain < _LEAST_GAIN:
         what = "sentiment" if form == "sentiment" else f"changes of {form}"
         return f"The series shows no {what}: a single state explains it better."
+    return misfit(errors, momentum)
+
+
+def misfit(errors: Floats, momentum: float) -> str:
+    """The verdict on a model that fits badly, if it does."""
     if momentum > 0.7:
         return (
             f"The model fits badly: {momentum:.0%} of each trend carries on by itself, "
