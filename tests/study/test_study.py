@@ -39,6 +39,18 @@ def study_of(text):
         ("{methods: [{paper_rnn: {unrol: 5}}]}", "mine.methods.paper_rnn.unrol: unknown key"),
         ("{methods: [{'a/b': {use: lstm}}]}", "mine.methods.a/b: a name has"),
         ("{methods: [{own: {file: absent.py, class: Own}}]}", "mine.methods.own: there is no file"),
+        (
+            "{methods: [{switching: {signals: [volume, spread]}}]}",
+            "mine.methods.switching.signals: this auction has no column 'spread'; choose from volume, flow$",
+        ),
+        (
+            "{market: {mechanism: book}, methods: [{fear: {use: switching, covariates: [vix]}}]}",
+            "mine.methods.fear.covariates: this book has no column 'vix'; choose from volume, flow, open",
+        ),
+        (
+            "{methods: [{oracle: {signals: [high]}}], grid: {market.mechanism: [auction, book]}}",
+            "at market.mechanism = auction: methods.oracle.signals: this auction has no column 'high'",
+        ),
         ("{methods: [lstm], train: 1}", "mine.train: should leave a test part"),
         ("{market: {steps: 5}}", "mine.market.steps: leaves 5 prices"),
         ("{grid: {market.agent: [10]}}", "mine.grid.market.agent: there is no such key; did you mean"),
@@ -82,6 +94,24 @@ def test_a_faulty_method_file_is_refused_before_any_job(tmp_path, source, messag
     given = {"experiments": {"mine": {"methods": [{"own": {"file": "own.py", "class": "Own"}}]}}}
     with pytest.raises(InputError, match=message):
         parse_study(given, tmp_path)
+
+
+def test_only_a_method_that_reads_columns_must_name_known_ones(tmp_path):
+    (tmp_path / "own.py").write_text(
+        "import marketmood as mm\n"
+        "class Plain(mm.Method):\n    signals: tuple[str, ...] = ('fast', 'slow')\n"
+        "    def fit(self, sample): ...\n    def filter(self, parameters, prices): ...\n"
+        "class Reader(Plain, mm.SignalMethod): pass\n"
+    )
+
+    def parse(entry):
+        methods = {"own": {"file": "own.py", **entry}}
+        return parse_study({"experiments": {"mine": {"methods": methods}}}, tmp_path)
+
+    parse({"class": "Plain"})
+    parse({"class": "Reader", "signals": ["Volume"]})
+    with pytest.raises(InputError, match=r"methods\.own\.signals: this auction has no column 'fast'"):
+        parse({"class": "Reader"})
 
 
 def test_methods_in_two_folders_each_get_their_own_helper_package(tmp_path):

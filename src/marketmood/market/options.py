@@ -157,6 +157,12 @@ class Market(Settings):
         lowest = max(min(self.start_price, self.cash.mean / self.shares), 1e-100)
         return self.tick or 10.0 ** (floor(log10(lowest)) - 4)
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """What a run records at each step beside its price."""
+        of_book = ("open", "high", "low", "spread", "signed_volume") if self.mechanism == "book" else ()
+        return ("volume", "flow", *of_book)
+
     def followers(self, quantity: str) -> list[int]:
         """The size of each group whose agents read a quantity, and 0 for the others."""
         return [

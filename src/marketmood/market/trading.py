@@ -84,12 +84,9 @@ def run_exchange(
             me["_orders"], me["notes"] = 0, crowd.notes[crowd.arrivals[clock["turn"], 0]]
             raise turn_error(agents[clock["group"]], error, view, me) from None
     cash[:], shares[:] = book.accounts["cash"], book.accounts["shares"]
-    names = ["close", "volume", "flow"]
-    names += ["open", "high", "low", "spread", "signed_volume"] if rules["continuous"] else []
+    recorded = {name: bars[name] for name in ("close", *market.columns)}
     tape = book.tape[: book.state["trades"][0]] if keeps_tape else None
-    return Trading(
-        {name: bars[name] for name in names}, paths.value, int(clock["orders"]), tape, paths.herd_mood
-    )
+    return Trading(recorded, paths.value, int(clock["orders"]), tape, paths.herd_mood)
 
 
 def _with_room(sealed: Sealed, orders: int) -> Sealed:

@@ -10,10 +10,11 @@ from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, fie
 from marketmood.core.grid import axis_values, cell, with_values
 from marketmood.core.limits import MAX_GRID_POINTS, MAX_REPLICATES, MIN_PRICES
 from marketmood.core.names import named_entries
+from marketmood.core.registry import Choice
 from marketmood.core.settings import KeyedError, KeyProblem
 from marketmood.market.options import Scenario
 from marketmood.prices.sources import Dataset, File, price_sources
-from marketmood.regimes.catalog import METHODS
+from marketmood.regimes.catalog import METHODS, MethodListing
 
 PAPER_TRAIN_SHARE = 0.9
 
@@ -102,7 +103,19 @@ class Experiment(Scenario):
                 raise KeyProblem(key, f"leaves {self.train_steps} prices to fit on; {MIN_PRICES} are needed")
             if self._supervised and self.train_steps == self.observed_steps:
                 raise KeyProblem("train", "should leave a test part, since a method learns from true states")
+            self._check_columns()
         return self
+
+    def _check_columns(self) -> None:
+        for name, choice in self.methods.items():
+            for column in _columns_read(choice):
+                if column.lower() not in self.market.columns:
+                    keys = (key for key, one in choice.options if isinstance(one, tuple) and column in one)
+                    raise KeyProblem(
+                        f"methods.{name}.{next(keys, 'signals')}",
+                        f"this {self.market.mechanism} has no column '{column:.60}'; "
+                        f"choose from {', '.join(self.market.columns)}",
+                    )
 
     @property
     def _supervised(self) -> bool:
@@ -138,3 +151,11 @@ class Experiment(Scenario):
                 raise KeyProblem("grid", f"at {at}: {error}") from None
             points.append(Point({key: cell(value) for key, value in values.items()}, experiment))
         return points
+
+
+def _columns_read(choice: Choice[MethodListing]) -> tuple[str, ...]:
+    options = choice.options
+    if hasattr(options, "wanted_columns"):  # a `SignalMethod`
+        return options.wanted_columns()
+    # A built-in method is not imported yet, so its options must tell.
+    return (*getattr(options, "signals", ()), *getattr(options, "covariates", ())) if choice.use else ()
