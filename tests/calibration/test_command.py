@@ -71,6 +71,7 @@ def test_a_users_model_takes_negative_numbers(tmp_path):
     arguments = [f"--model={tmp_path}/own.py:Noise", "--draws=200", "--checks=50"]
     assert "name the column" in run(file, *arguments).output
     assert (done := run(file, *arguments, "--column=value")).exit_code == 0, done.output
+    assert done.stderr.splitlines() == ["Sampling: 0%", "Checking: 0%"]
     assert pd.read_csv(tmp_path / "out" / "draws.csv")["mean"].mean() == pytest.approx(
         series["value"].mean(), abs=0.05
     )
