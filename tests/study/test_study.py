@@ -5,6 +5,7 @@ import yaml
 
 from marketmood.core.errors import InputError
 from marketmood.core.sources import dependencies
+from marketmood.regimes.catalog import METHODS, MethodListing
 from marketmood.regimes.experiment import Experiment
 from marketmood.study.loading import load_study, parse_study
 from marketmood.study.shipped import shipped_configs
@@ -131,6 +132,14 @@ def test_methods_in_two_folders_each_get_their_own_helper_package(tmp_path):
     )
     assert [choice.options.window for choice in parsed.values()] == [5, 50]
     assert tmp_path / "a" / "helpers" / "__init__.py" in dependencies(tmp_path / "a" / "own.py")
+
+
+def test_a_built_in_method_may_keep_its_options_in_its_own_file(monkeypatch):
+    monkeypatch.setitem(METHODS, "new", MethodListing(METHODS["gaussian_hmm"].target))
+    choice = study_of("{methods: [{new: {starts: 3}}]}").experiments["mine"].methods["new"]
+    assert choice.dump()["use"] == "new" and choice.build().starts == 3
+    with pytest.raises(InputError, match=r"methods\.new\.start: unknown key; did you mean 'starts'"):
+        study_of("{methods: [{new: {start: 3}}]}")
 
 
 def test_too_many_jobs_are_refused():

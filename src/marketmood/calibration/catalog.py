@@ -7,18 +7,20 @@ from marketmood.core.registry import Listing, Registry
 from marketmood.core.settings import Settings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SimulatorListing(Listing):
     has_likelihood: bool
     prices: bool = True
 
 
 def _describe(target: str, kind: Any) -> SimulatorListing:
-    return SimulatorListing(target, kind, kind.has_likelihood(), kind.prices)
+    return SimulatorListing(target, kind, has_likelihood=kind.has_likelihood(), prices=kind.prices)
 
 
 def _built_in(target: str, has_likelihood: bool) -> SimulatorListing:
-    return SimulatorListing(f"marketmood.calibration.models.{target}", Settings, has_likelihood)
+    return SimulatorListing(
+        f"marketmood.calibration.models.{target}", Settings, has_likelihood=has_likelihood
+    )
 
 
 SIMULATORS = Registry(
@@ -26,9 +28,9 @@ SIMULATORS = Registry(
     "marketmood.calibration.simulator:Simulator",
     _describe,
     {
-        "market": _built_in("market:AgentMarket", False),
-        "franke_westerhoff": _built_in("franke_westerhoff:FrankeWesterhoff", True),
-        "herding": _built_in("herding:Herding", True),
-        "herding_sv": _built_in("herding_sv:HerdingSv", True),
+        "market": _built_in("market:AgentMarket", has_likelihood=False),
+        "franke_westerhoff": _built_in("franke_westerhoff:FrankeWesterhoff", has_likelihood=True),
+        "herding": _built_in("herding:Herding", has_likelihood=True),
+        "herding_sv": _built_in("herding_sv:HerdingSv", has_likelihood=True),
     },
 )

@@ -25,7 +25,7 @@ ESTIMATOR = "estimator.zip"
     default="market",
     show_default=True,
     metavar="NAME",
-    help="market, franke_westerhoff, herding or herding_sv; FILE.py:CLASS is your own.",
+    help="A built-in model, such as franke_westerhoff or herding; FILE.py:CLASS is your own.",
 )
 @click.option(
     "--prior",

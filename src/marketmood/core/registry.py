@@ -1,4 +1,4 @@
-"""Finding a method, forecaster or agent by name, or in a user's file, without importing the built-in ones."""
+"""Finding a method, agent, forecaster or calibrated model, by its name or in a user's file."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -14,7 +14,12 @@ from marketmood.core.targets import load_target
 @dataclass(frozen=True)
 class Listing:
     target: str  # `module:Class`, or `file.py:Class` for a user's own
-    options: type[Settings]
+    # The options alone, so that checking a config need not import the class, and with it NumPy.
+    light_options: type[Settings] | None = None
+
+    @property
+    def options(self) -> type[Settings]:
+        return self.light_options or load_target(self.target)
 
 
 Listed = TypeVar("Listed", bound=Listing)

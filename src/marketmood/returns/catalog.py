@@ -12,7 +12,7 @@ from marketmood.returns.particles.options import PaperArchOptions, PaperFixedBet
 from marketmood.returns.switching.options import SwitchingForecastOptions
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ForecastListing(Listing):
     label: str  # for tables and legends
     baseline: bool = False
@@ -21,33 +21,38 @@ class ForecastListing(Listing):
 def _describe(target: str, kind: Any) -> ForecastListing:
     if all(getattr(kind, name).__qualname__ == f"Forecaster.{name}" for name in ("predict", "start")):
         raise InputError(f"{kind.__name__} should define predict")
-    return ForecastListing(target, kind, kind.__name__)
+    return ForecastListing(target, kind, label=kind.__name__)
 
 
 _HOME = "marketmood.returns"
 _BUILT_IN = {
-    "ensemble": ForecastListing(f"{_HOME}.pool:Ensemble", MixtureOptions, "Ensemble"),
-    "path": ForecastListing(f"{_HOME}.path.model:PathDependent", WindowOptions, "Path-dependent"),
-    "herding": ForecastListing(f"{_HOME}.herding.model:Herding", HerdingOptions, "Herding"),
-    "herding_sv": ForecastListing(f"{_HOME}.herding.sv:HerdingSv", HerdingSvOptions, "Herding SV"),
-    "mixture": ForecastListing(f"{_HOME}.pool:Pool", MixtureOptions, "Mixture"),
+    "ensemble": ForecastListing(f"{_HOME}.pool:Ensemble", MixtureOptions, label="Ensemble"),
+    "path": ForecastListing(f"{_HOME}.path.model:PathDependent", WindowOptions, label="Path-dependent"),
+    "herding": ForecastListing(f"{_HOME}.herding.model:Herding", HerdingOptions, label="Herding"),
+    "herding_sv": ForecastListing(f"{_HOME}.herding.sv:HerdingSv", HerdingSvOptions, label="Herding SV"),
+    "mixture": ForecastListing(f"{_HOME}.pool:Pool", MixtureOptions, label="Mixture"),
     "switching": ForecastListing(
-        f"{_HOME}.switching.model:SwitchingForecaster", SwitchingForecastOptions, "Switching"
+        f"{_HOME}.switching.model:SwitchingForecaster", SwitchingForecastOptions, label="Switching"
     ),
-    "arch1": ForecastListing(f"{_HOME}.garch.models:Arch1", GarchOptions, "ARCH(1)", True),
-    "garch": ForecastListing(f"{_HOME}.garch.models:Garch", GarchOptions, "GARCH(1,1)", True),
-    "gjr": ForecastListing(f"{_HOME}.garch.models:Gjr", LeverageOptions, "GJR-GARCH", True),
-    "egarch": ForecastListing(f"{_HOME}.garch.models:Egarch", LeverageOptions, "EGARCH", True),
-    "ewma": ForecastListing(f"{_HOME}.garch.models:Ewma", EwmaOptions, "EWMA", True),
+    "arch1": ForecastListing(f"{_HOME}.garch.models:Arch1", GarchOptions, label="ARCH(1)", baseline=True),
+    "garch": ForecastListing(f"{_HOME}.garch.models:Garch", GarchOptions, label="GARCH(1,1)", baseline=True),
+    "gjr": ForecastListing(f"{_HOME}.garch.models:Gjr", LeverageOptions, label="GJR-GARCH", baseline=True),
+    "egarch": ForecastListing(f"{_HOME}.garch.models:Egarch", LeverageOptions, label="EGARCH", baseline=True),
+    "ewma": ForecastListing(f"{_HOME}.garch.models:Ewma", EwmaOptions, label="EWMA", baseline=True),
     "sv": ForecastListing(
-        f"{_HOME}.stochastic_volatility:StochasticVolatility", WindowOptions, "SV with leverage", True
+        f"{_HOME}.stochastic_volatility:StochasticVolatility",
+        WindowOptions,
+        label="SV with leverage",
+        baseline=True,
     ),
-    "paper_arch": ForecastListing(f"{_HOME}.particles.filter:PaperArch", PaperArchOptions, "Paper's ARCH"),
+    "paper_arch": ForecastListing(
+        f"{_HOME}.particles.filter:PaperArch", PaperArchOptions, label="Paper's ARCH"
+    ),
     "paper_arch_sn": ForecastListing(
-        f"{_HOME}.particles.filter:PaperArchSn", PaperHerdingOptions, "Paper's ARCH+SN"
+        f"{_HOME}.particles.filter:PaperArchSn", PaperHerdingOptions, label="Paper's ARCH+SN"
     ),
     "paper_arch_sn_beta": ForecastListing(
-        f"{_HOME}.particles.filter:PaperArchSnBeta", PaperFixedBetaOptions, "Paper's ARCH+SN β"
+        f"{_HOME}.particles.filter:PaperArchSnBeta", PaperFixedBetaOptions, label="Paper's ARCH+SN β"
     ),
 }
 FORECASTERS = Registry("model", f"{_HOME}.forecaster:Forecaster", _describe, _BUILT_IN)

@@ -24,7 +24,7 @@ from marketmood.regimes.history.options import RegimeOptions
 from marketmood.returns.catalog import FORECASTERS, ForecastListing
 from marketmood.returns.particles.options import HerdingProcess, PaperArchOptions
 
-DEFAULT_MODELS = [name for name, one in FORECASTERS.items() if not issubclass(one.options, PaperArchOptions)]
+DEFAULT_MODELS = [name for name in FORECASTERS if not name.startswith("paper_")]
 NETWORK_KEYS = ("agents", "degree")
 MAX_SEEDS = 10_000
 MAX_FACT_AGENT_STEPS = 10**11

@@ -61,7 +61,7 @@ class Hasher:
             return value.name.rpartition(":")[2]
         if isinstance(value, Choice):
             listed = {
-                key: one for key, one in vars(value.listing).items() if key not in ("target", "options")
+                key: one for key, one in vars(value.listing).items() if key not in ("target", "light_options")
             }
             # A plug-in may write to a path among its options, so what it reads is noted when it runs.
             options = value.options if value.use else value.options.model_dump(mode="json")

@@ -6,8 +6,8 @@ from typing import Any
 
 from marketmood.core.errors import InputError
 from marketmood.core.registry import Listing, Registry
+from marketmood.market.agents import built_in
 from marketmood.market.agents.agent import Agent
-from marketmood.market.agents.built_in import Chartist, Fundamentalist, Maker, SentimentTrader
 from marketmood.market.agents.reading import attributes_in, check_function, methods_of, reached_functions
 
 _GROUP_KEYS = {"share", "kind", "agent", "file", "use", "sentiment", "volatility", "participation"}
@@ -38,10 +38,10 @@ def _describe(target: str, kind: Any) -> AgentListing:
 
 
 _BUILT_IN: dict[str, type[Agent]] = {
-    "sentiment": SentimentTrader,
-    "fundamentalist": Fundamentalist,
-    "chartist": Chartist,
-    "maker": Maker,
+    "sentiment": built_in.SentimentTrader,
+    "fundamentalist": built_in.Fundamentalist,
+    "chartist": built_in.Chartist,
+    "maker": built_in.Maker,
 }
 AGENTS = Registry(
     "agent",
