@@ -26,12 +26,12 @@ def drawings(name: str, experiment: PriceExperiment, series: str) -> dict[str, D
             found[f"figure{number}"] = Drawing(
                 f"{_DRAW}:densities", caption, {"scores"}, {"use": use, "title": title}
             )
-    # The mixture's herd is that of herding_sv, and needs no panel of its own.
+    # A pool's herd is that of herding_sv, and needs no panel of its own.
     herds = [
         model
         for model in sorted(set(experiment.compare or experiment.models))
         if hasattr(experiment.models[model].options, "agents")
-        and experiment.models[model].use not in ("mixture", None)
+        and experiment.models[model].use not in ("mixture", "ensemble", None)
     ]
     if herds:
         caption = (
