@@ -15,6 +15,7 @@ from marketmood.regimes.neural.options import weights_of
 from marketmood.regimes.neural.pretrained.options import Pretraining
 from marketmood.report.options import Drawing
 from marketmood.returns.experiment import PriceExperiment
+from marketmood.returns.figures.listing import fact_drawings
 from marketmood.study.config import STEPS_PER_SHARD, Study
 
 
@@ -160,6 +161,7 @@ class Subject:
             drawings = side_by_side(self.study.side_by_side)
         elif isinstance(self.settings, Experiment):
             drawings = sentiment.drawings(self.experiment, self.settings)
+            drawings |= fact_drawings(self.experiment, self.settings)
         elif isinstance(self.settings, PriceExperiment):
             drawings = herding.drawings(self.experiment, self.settings, self.series)
         else:

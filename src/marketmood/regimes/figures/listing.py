@@ -10,15 +10,6 @@ DRAW = "marketmood.regimes.figures.jobs"
 
 
 def drawings(name: str, experiment: Experiment) -> dict[str, Drawing]:
-    if not (real := experiment.stylised_facts):
-        return _of_recovery(name, experiment)
-    band = "" if experiment.grid else ", and the band holds their middle 90%"
-    caption = f"Stylised facts of {name} beside {real.title}. A line is the median over the runs{band}."
-    facts = Drawing("marketmood.returns.figures.facts:draw", caption, {"facts"})
-    return _of_recovery(name, experiment) | {f"{name}_facts": facts}
-
-
-def _of_recovery(name: str, experiment: Experiment) -> dict[str, Drawing]:
     if experiment.grid and experiment.methods:
         return {f"{name}_grid": _grid(name, experiment)} if len(experiment.grid) <= 2 else {}
     caption = f"The first run of {name}: prices over the true {experiment.recover}"
