@@ -12,8 +12,8 @@ from marketmood.calibration.models.market_keys import typical_scenario, with_def
 from marketmood.calibration.options import CalibrationOptions, Steps
 from marketmood.core.errors import InputError
 from marketmood.core.names import named_entries
-from marketmood.core.registry import Choice
-from marketmood.core.settings import KeyedError, KeyProblem, Settings
+from marketmood.core.registry import Choice, dump_all
+from marketmood.core.settings import KeyedError, KeyProblem, Settings, switched
 from marketmood.market.options import Scenario
 from marketmood.market.process_options import Chain
 from marketmood.returns.catalog import FORECASTERS
@@ -64,13 +64,9 @@ class Calibration:
 Calibrations = Annotated[
     dict[str, Any],
     PlainValidator(lambda given: {n: Calibration.parse(n, o) for n, o in named_entries(given or []).items()}),
-    PlainSerializer(lambda all_: {name: one.dump() for name, one in all_.items()}),
+    PlainSerializer(dump_all),
 ]
-Forecasters = Annotated[
-    dict[str, Any],
-    PlainValidator(lambda given: {n: FORECASTERS.choose(n, o) for n, o in named_entries(given).items()}),
-    PlainSerializer(lambda all_: {name: one.dump() for name, one in all_.items()}),
-]
+Forecasters = Annotated[dict[str, Any], PlainValidator(FORECASTERS.choose_all), PlainSerializer(dump_all)]
 
 
 class SentimentTest(Settings):
@@ -106,10 +102,7 @@ class CalibrationExperiment(Settings):
     calibrate: Calibrations = Field(description="Models, each with its priors, fixed values and options.")
     sentiment_test: SentimentTest | None = Field(None, description="Also test each series for a sentiment.")
 
-    @field_validator("sentiment_test", mode="before")
-    @classmethod
-    def _switch(cls, given: Any) -> Any:
-        return ({} if given else None) if isinstance(given, bool) else given
+    _switch = field_validator("sentiment_test", mode="before")(switched)
 
     @model_validator(mode="after")
     def _possible(self) -> Self:

@@ -11,7 +11,7 @@ from marketmood.calibration.facts import FACTS
 from marketmood.calibration.options import FILES, Prior
 from marketmood.calibration.posterior import Posterior
 from marketmood.calibration.routes import MOST_EVIDENCE_GAP, MOST_MEMORY, MOST_R_HAT
-from marketmood.core.dates import dates_of
+from marketmood.core.dates import dates_of, time_column
 from marketmood.core.tables import csv_bytes
 from marketmood.report.page import Block, Heading, Picture, Table, Text, render_page
 from marketmood.report.style import render
@@ -40,7 +40,7 @@ def calibration_report(posterior: Posterior, title: str, source: str = "") -> Ca
         *_market_blocks(posterior),
     ]
     shown = [block for block in blocks if not isinstance(block, Text) or block.text]
-    time = "step" if dates_of(posterior.hidden.index) is None else "date"
+    time = time_column(posterior.hidden.index)
     parameters = posterior.parameters[["parameter", "prior"]] if posterior.outside else posterior.parameters
     contents = [
         render_page(f"Calibration of {posterior.model} to {title}", shown).encode(),

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from traceback import extract_tb
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,7 +17,7 @@ from marketmood.calibration.options import Parameters
 from marketmood.calibration.priors import values_at
 from marketmood.calibration.simulator import Simulator, Values, rows_of
 from marketmood.core.arrays import Floats
-from marketmood.core.errors import InputError
+from marketmood.core.errors import InputError, users_error
 from marketmood.core.sources import PACKAGE, code_digest
 
 Result = TypeVar("Result")
@@ -118,9 +117,7 @@ class Problem:
         except Exception as error:
             if not (file := self.users_file):
                 raise
-            lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == file]
-            place = f"{file}, line {lines[-1]}" if lines else self.name
-            raise InputError(f"{place}: {type(error).__name__}: {error}") from error
+            raise users_error(error, file, self.name) from error
 
     @property
     def users_digest(self) -> str | None:

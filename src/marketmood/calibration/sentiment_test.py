@@ -21,9 +21,9 @@ import numpy as np
 from scipy.special import logsumexp
 
 from marketmood.core.arrays import Floats
-from marketmood.core.compiled import kernel
 from marketmood.core.errors import InputError
 from marketmood.core.seeds import stream
+from marketmood.regimes import markov
 from marketmood.returns.bars import blank_bars
 from marketmood.returns.catalog import FORECASTERS
 from marketmood.returns.forecaster import Filter, FittedModel, Forecaster, Train
@@ -112,16 +112,8 @@ def _averaged(densities: Floats) -> Floats:
     return np.diff(totals, prepend=0)
 
 
-@kernel()
 def _filtered(likelihoods: Floats, stay: float) -> Floats:
     """Each step's likelihood given those before, for (T, 3) likelihoods in each state."""
-    belief, found = np.full(3, 1 / 3), np.zeros(len(likelihoods))
-    for t in range(len(likelihoods)):
-        for state in range(3):
-            belief[state] = (stay * belief[state] + (1 - stay) * (1 - belief[state]) / 2) * likelihoods[
-                t, state
-            ]
-            found[t] += belief[state]
-        for state in range(3):
-            belief[state] /= found[t]
-    return found
+    transition = np.where(np.eye(3, dtype=bool), stay, (1 - stay) / 2)
+    predicted = markov.predicted(np.full(3, 1 / 3), transition, likelihoods.copy())
+    return np.einsum("tk,tk->t", predicted, likelihoods)

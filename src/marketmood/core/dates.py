@@ -43,6 +43,11 @@ def dates_of(index: Any) -> "pd.DatetimeIndex | None":
     return None
 
 
+def time_column(index: Any) -> str:
+    """What a table calls the column that holds this index."""
+    return "step" if dates_of(index) is None else "date"
+
+
 def check_order(index: Any, what: str, repeats: bool = False) -> None:
     """Refuse rows that are not one series, oldest first. With `repeats`, rows may share a date."""
     if index.nlevels > 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from traceback import extract_tb
 
 
 class InputError(ValueError):
@@ -17,3 +18,10 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 class MachineError(InputError):
     """A request that this machine cannot meet, though another might. A sweep stops and stores nothing."""
+
+
+def users_error(error: Exception, file: str, otherwise: str) -> InputError:
+    """Names the last line of a user's `file` that the error passed through, or `otherwise` if none."""
+    lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == file]
+    place = f"{file}, line {lines[-1]}" if lines else otherwise
+    return InputError(f"{place}: {type(error).__name__}: {error}")

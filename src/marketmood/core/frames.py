@@ -34,7 +34,7 @@ def columns_of(frame: Any) -> dict[str, Any]:
 
 def price_column(columns: dict[str, Any]) -> Any:
     """The price, the adjusted close or the close; else the only column."""
-    by_name = {_plain(name): column for name, column in columns.items()}
+    by_name = {plain_name(name): column for name, column in columns.items()}
     found = [by_name[name] for name in _PRICE_NAMES if name in by_name]
     if not found and len(columns) != 1:
         raise InputError(
@@ -49,15 +49,15 @@ def _check_rows(columns: dict[str, Any], index: Any) -> None:
     import pandas as pd
 
     for name, column in columns.items():
-        if _plain(name) in _SYMBOL_NAMES and column.nunique() > 1:
+        if plain_name(name) in _SYMBOL_NAMES and column.nunique() > 1:
             raise InputError(f"the frame stacks {column.nunique():,} tickers in '{name}'; pick one's rows")
     times = [
         name for name, column in columns.items() if TIME_NAME.fullmatch(name) or column.dtype.kind == "M"
     ]
     if times and len(columns) > 1 and dates_of(index) is None:
-        main = min(times, key=lambda name: ("date" not in _plain(name), "year" not in _plain(name)))
+        main = min(times, key=lambda name: ("date" not in plain_name(name), "year" not in plain_name(name)))
         check_order(pd.Index(columns[main]), "prices", repeats=len(times) > 1)
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from marketmood.core.errors import InputError, suggest
+from marketmood.core.names import named_entries
 from marketmood.core.settings import KeyProblem, Settings
 from marketmood.core.targets import load_target
 
@@ -49,6 +50,10 @@ class Choice(Generic[Listed]):
         return load_target(self.listing.target).parse(self.options.model_dump(mode="json"))
 
 
+def dump_all(entries: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: entry.dump() for name, entry in entries.items()}
+
+
 class Registry(dict[str, Listed]):
     """The built-in classes of one kind, by name."""
 
@@ -73,6 +78,10 @@ class Registry(dict[str, Listed]):
         except InputError as error:
             raise KeyProblem(name, str(error)) from None
         return Choice(use, listing, listing.options.parse(options, name))
+
+    def choose_all(self, given: Any) -> dict[str, Choice[Listed]]:
+        """Check a config's list of entries."""
+        return {name: self.choose(name, options) for name, options in named_entries(given).items()}
 
     def load(self, given: Any) -> tuple[str, Any]:
         """The name and the class of what a library call was given: a built-in name, or a class."""

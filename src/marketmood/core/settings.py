@@ -99,3 +99,8 @@ class KeyedError(InputError, KeyProblem):
 
     def __str__(self) -> str:
         return f"{self.key}: {self.problem}" if self.key else self.problem
+
+
+def switched(given: Any) -> Any:
+    """For a section that may be given as `true`, which means its defaults, or as `false`."""
+    return ({} if given else None) if isinstance(given, bool) else given

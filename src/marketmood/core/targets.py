@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from traceback import extract_tb
 from types import ModuleType
 from typing import Any
 from zlib import crc32
 
-from marketmood.core.errors import InputError
+from marketmood.core.errors import InputError, users_error
 from marketmood.core.files import file_digest
 from marketmood.core.sources import PACKAGE, dependencies, module_file
 
@@ -81,7 +80,5 @@ def _run_file(path: Path) -> ModuleType:
     except Exception as error:
         del sys.modules[name]
         sys.path.remove(_offered.pop(path))
-        lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == str(path)]
-        place = f"{path}, line {lines[-1]}" if lines else path
-        raise InputError(f"{place}: {type(error).__name__}: {error}") from None
+        raise users_error(error, str(path), str(path)) from None
     return module

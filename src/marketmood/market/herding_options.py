@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from marketmood.core.settings import Settings
+from marketmood.core.settings import KeyProblem, Settings
 
 MAX_HERDING_AGENTS = 10_000
 
@@ -12,3 +12,7 @@ class HerdRule(Settings):
     degree: float = Field(7.0, gt=0, le=MAX_HERDING_AGENTS)  # D
     alpha: float = Field(0.01, ge=0, le=1)
     influence: float = Field(0.02, ge=0, le=1e6)  # lambda
+
+    def check_probability(self) -> None:
+        if self.alpha + self.influence * self.degree > 1:
+            raise KeyProblem("influence", "alpha + influence * degree is a probability; keep it at 1 or less")

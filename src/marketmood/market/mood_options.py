@@ -85,8 +85,8 @@ class Herding(HerdRule, Mood):
 
     @model_validator(mode="after")
     def _probabilities(self) -> Self:
-        if not self.network and self.alpha + self.influence * self.degree > 1:
-            raise KeyProblem("influence", "alpha + influence * degree is a probability; keep it at 1 or less")
+        if not self.network:
+            self.check_probability()
         return self
 
 

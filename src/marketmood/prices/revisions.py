@@ -1,13 +1,32 @@
-"""Whether a series still begins with the rows that an earlier run saw."""
+"""Whether an earlier run can be carried on: its state is whole, and the series begins with its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 
+from marketmood.core.archive import Archive
 from marketmood.core.errors import InputError
 from marketmood.prices.data_errors.rows import row_name
+
+
+@contextmanager
+def opened_state(path: Path, way_out: str) -> Iterator[Archive]:
+    """Whatever shows the archive to be missing or damaged in the block becomes an `InputError`."""
+    try:
+        with Archive(path) as archive:
+            yield archive
+    except InputError:
+        raise
+    except (OSError, BadZipFile, ValueError, KeyError, TypeError):
+        raise InputError(
+            f"the history in {path.parent} cannot be carried on, since {path.name} is missing or "
+            f"damaged; {way_out}"
+        ) from None
 
 
 def check_extends(before: pd.DataFrame, now: pd.DataFrame, index: Any, way_out: str) -> None:

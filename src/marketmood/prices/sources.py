@@ -8,13 +8,13 @@ from zlib import crc32
 
 from pydantic import Field
 
+from marketmood.core.limits import MAX_SERIES
 from marketmood.core.names import check_names
 from marketmood.core.paths import UsersFile, users_path
 from marketmood.core.settings import KeyProblem
 from marketmood.prices.data_errors.options import DataErrorOptions
 from marketmood.prices.options import ReadingOptions
 
-MAX_SERIES = 5_000
 DATASETS = {"sp500": "S&P 500", "nasdaq": "NASDAQ"}
 
 

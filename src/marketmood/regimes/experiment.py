@@ -9,8 +9,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, fie
 
 from marketmood.core.grid import axis_values, cell, with_values
 from marketmood.core.limits import MAX_GRID_POINTS, MAX_REPLICATES, MIN_PRICES
-from marketmood.core.names import named_entries
-from marketmood.core.registry import Choice
+from marketmood.core.registry import Choice, dump_all
 from marketmood.core.settings import KeyedError, KeyProblem
 from marketmood.market.options import Scenario
 from marketmood.prices.sources import Dataset, File, price_sources
@@ -18,11 +17,7 @@ from marketmood.regimes.catalog import METHODS, MethodListing
 
 PAPER_TRAIN_SHARE = 0.9
 
-Methods = Annotated[
-    dict[str, Any],
-    PlainValidator(lambda given: {n: METHODS.choose(n, o) for n, o in named_entries(given).items()}),
-    PlainSerializer(lambda methods: {name: choice.dump() for name, choice in methods.items()}),
-]
+Methods = Annotated[dict[str, Any], PlainValidator(METHODS.choose_all), PlainSerializer(dump_all)]
 
 
 class Point(NamedTuple):

@@ -21,13 +21,13 @@ _ESCAPES = str.maketrans(
 )
 
 
-def latex_table(parts: Sequence[Table], text_columns: int = 1) -> str:
+def latex_table(parts: Sequence[Table]) -> str:
     """One table from parts with the same columns, each under its caption.
 
-    The first `text_columns` are set flush left. The rest hold numbers, and are set flush right.
+    The first column is set flush left. The rest hold numbers, and are set flush right.
     """
     names = list(map(str, parts[0].rows.columns))
-    alignment = "l" * text_columns + "r" * (len(names) - text_columns)
+    alignment = "l" + "r" * (len(names) - 1)
     lines = [
         r"% Needs \usepackage{booktabs}.",
         r"\begingroup\small\setlength{\tabcolsep}{4pt}%",
@@ -39,8 +39,8 @@ def latex_table(parts: Sequence[Table], text_columns: int = 1) -> str:
         lines.append(r"\midrule")
         if part.caption:
             lines.append(_row([rf"\multicolumn{{{len(names)}}}{{@{{}}l}}{{\itshape {_text(part.caption)}}}"]))
-        for cells in part.cells():
-            lines.append(_row([*map(_text, cells[:text_columns]), *map(_number, cells[text_columns:])]))
+        for label, *numbers in part.cells():
+            lines.append(_row([_text(label), *map(_number, numbers)]))
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}%", r"\endgroup", ""])
 
 

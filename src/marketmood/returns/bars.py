@@ -3,7 +3,6 @@
 Every entry is known at that step's close, and none depends on the unit of the prices. NaN is missing.
 """
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,7 +11,7 @@ import pandas as pd
 
 from marketmood.core.arrays import Floats
 from marketmood.core.dates import dates_of
-from marketmood.core.frames import columns_of, is_frame
+from marketmood.core.frames import columns_of, is_frame, plain_name
 
 (
     RETURN,
@@ -40,7 +39,7 @@ def bar_rows(returns: Floats, index: Any, given: Any) -> Floats:
         bars[:, TIME] = days_of(dates[1:].tz_localize(None))
     if not is_frame(given):
         return bars
-    columns = {re.sub(r"[\W_]", "", name.lower()): column for name, column in columns_of(given).items()}
+    columns = {plain_name(name): column for name, column in columns_of(given).items()}
     close = _logs(columns, "close", "price", "adjclose", "adjustedclose")
     opening, high, low = (_logs(columns, name) - close for name in ("open", "high", "low"))
     high, low = np.where(high > -_SLACK, high, np.nan), np.where(low < _SLACK, low, np.nan)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ import pandas as pd
 from marketmood.core.archive import Archive, Contents
 from marketmood.core.errors import InputError
 from marketmood.prices.data_errors.rows import row_name
-from marketmood.prices.revisions import check_extends
+from marketmood.prices.revisions import check_extends, opened_state
 from marketmood.returns import bars
 from marketmood.returns.outcome import Progression
 from marketmood.returns.series import ReturnSeries
@@ -82,23 +81,13 @@ class Checkpoint:
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
-        try:
-            with Archive(path) as archive:
-                header = archive["state.json"]
-                if header["format_version"] > FORMAT_VERSION:
-                    raise InputError("the last run was made by a later marketmood; upgrade to carry it on")
-                series = header["series"].items()
-                return cls(
-                    header["options"],
-                    {name: _trail(archive, number, one) for number, (name, one) in enumerate(series)},
-                )
-        except InputError:
-            raise
-        except (OSError, BadZipFile, ValueError, KeyError, TypeError):
-            raise InputError(
-                f"the history in {path.parent} cannot be carried on, since {path.name} is missing or "
-                f"damaged; {START_ANEW}"
-            ) from None
+        with opened_state(path, START_ANEW) as archive:
+            header = archive["state.json"]
+            if header["format_version"] > FORMAT_VERSION:
+                raise InputError("the last run was made by a later marketmood; upgrade to carry it on")
+            series = header["series"].items()
+            trails = {name: _trail(archive, number, one) for number, (name, one) in enumerate(series)}
+            return cls(header["options"], trails)
 
 
 def _trail(archive: Archive, number: int, stored: Mapping[str, Any]) -> Trail:

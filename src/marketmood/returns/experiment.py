@@ -14,9 +14,8 @@ from pydantic import (
 
 from marketmood.core import limits
 from marketmood.core.errors import suggest
-from marketmood.core.names import named_entries
 from marketmood.core.registry import Choice
-from marketmood.core.settings import KeyProblem, Settings
+from marketmood.core.settings import KeyProblem, Settings, switched
 from marketmood.market.holders.options import HolderNetworkOptions
 from marketmood.market.options import Scenario
 from marketmood.prices.sources import price_sources
@@ -38,7 +37,7 @@ def is_particle_filter(choice: ModelChoice) -> bool:
 
 
 def _choose_models(given: Any) -> dict[str, ModelChoice]:
-    models = {name: FORECASTERS.choose(name, options) for name, options in named_entries(given).items()}
+    models = FORECASTERS.choose_all(given)
     for name, choice in models.items():
         if name != choice.use and name in FORECASTERS:
             raise KeyProblem(name, "is the name of another built-in model; give this entry a name of its own")
@@ -94,10 +93,7 @@ class PriceExperiment(Settings):
     network: Network | None = Field(None, description="A holder network, which gives N and D.")
     stylised_facts: StylisedFacts | None = Field(None, description="Set the series beside both simulators.")
 
-    @field_validator("regimes", "stylised_facts", mode="before")
-    @classmethod
-    def _switch(cls, given: Any) -> Any:
-        return ({} if given else None) if isinstance(given, bool) else given
+    _switch = field_validator("regimes", "stylised_facts", mode="before")(switched)
 
     @field_validator("density_steps", "horizons")
     @classmethod

@@ -147,9 +147,14 @@ def load_forecaster(path: str | Path, model: type[Forecaster] | None = None) -> 
         return FittedForecaster.parse(archive[MEMBER], model)
 
 
+def is_storable(parameter: Any) -> bool:
+    """Whether it is a number, text or an array of those. A user's parameter may be any object."""
+    is_plain = isinstance(parameter, str | int | float | np.generic | np.ndarray)
+    return is_plain and np.asarray(parameter).dtype.kind in "biufU"
+
+
 def _stored(name: str, value: Any) -> Any:
-    is_plain = isinstance(value, str | int | float | np.generic | np.ndarray)
-    if not (is_plain and np.asarray(value).dtype.kind in "biufU"):
+    if not is_storable(value):
         raise InputError(f"the parameter '{name}' cannot be saved: it should be a number, text or an array")
     plain = np.asarray(value).tolist()
     return {"array": plain, "type": value.dtype.str} if isinstance(value, np.ndarray) else plain

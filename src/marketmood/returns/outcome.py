@@ -11,7 +11,7 @@ import pandas as pd
 from marketmood.core.archive import Contents
 from marketmood.core.errors import InputError, MachineError
 from marketmood.core.failures import attempt
-from marketmood.returns.fitted import FittedForecaster
+from marketmood.returns.fitted import FittedForecaster, is_storable
 from marketmood.returns.forecaster import Forecaster
 from marketmood.returns.forecasting import Backtest, Forecast
 from marketmood.returns.scoring.outlook import fan_horizons, tabulate_outlooks
@@ -134,10 +134,5 @@ def _tables(backtest: Backtest, forecast: Forecast, density_steps: Sequence[int]
 
 
 def _plain(value: Any) -> Any:
-    """A parameter as JSON can hold it. A user's may be any object."""
-    is_plain = isinstance(value, str | int | float | np.generic | np.ndarray)
-    return (
-        np.asarray(value).tolist()
-        if is_plain and np.asarray(value).dtype.kind in "biufU"
-        else repr(value)[:200]
-    )
+    """A parameter as JSON can hold it."""
+    return np.asarray(value).tolist() if is_storable(value) else repr(value)[:200]

@@ -11,11 +11,11 @@ import pandas as pd
 from marketmood.core.arrays import Floats
 from marketmood.core.dates import dates_of
 from marketmood.core.errors import InputError
+from marketmood.core.limits import MAX_SERIES
 from marketmood.returns.bars import MARKET_RETURN, MARKET_SIZE, RANGE, RETURN, days_of
 from marketmood.returns.fitting import MIN_MOVES, MIN_TRAIN, Sharing, last_refit
 from marketmood.returns.series import ReturnSeries
 
-MAX_SERIES = 5_000
 _LEARNING = Lock()
 _MOST_TEACHERS = 100  # more series would add time, and little else
 _LARGEST_MOVE, _WILD_MOVE = 6.0, 25.0  # times the usual; a wild one may be a data error, and is passed over

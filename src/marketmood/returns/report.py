@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from marketmood.core.dates import dates_of
+from marketmood.core.dates import time_column
 from marketmood.core.tables import csv_bytes
 from marketmood.prices.data_errors.rows import row_name
 from marketmood.prices.data_errors.screening import Screening
@@ -76,7 +76,7 @@ def table_files(comparison: Comparison) -> dict[str, bytes]:
 
 def buyers_file(comparison: Comparison, index: pd.Index) -> bytes:
     shares = pd.DataFrame({model: table["buyers"] for model, table in comparison.buyers.items()})
-    return csv_bytes(shares.rename_axis(_time_column(index)).reset_index(allow_duplicates=True))
+    return csv_bytes(shares.rename_axis(time_column(index)).reset_index(allow_duplicates=True))
 
 
 def split_text(comparison: Comparison, screening: Screening) -> str:
@@ -114,13 +114,9 @@ def held_out_file(comparisons: Mapping[Any, Comparison]) -> bytes:
     columns = list(dict.fromkeys(column for table in tables.values() for column in table))
     parts: list[bytes] = []
     for (symbol, model), table in tables.items():
-        rows = table.reindex(columns=columns).rename_axis(_time_column(table.index)).reset_index()
+        rows = table.reindex(columns=columns).rename_axis(time_column(table.index)).reset_index()
         rows.insert(0, "model", model)
         if symbol is not None:
             rows.insert(0, "symbol", symbol)
         parts.append(csv_bytes(rows, header=not parts))
     return b"".join(parts) or b"model\n"
-
-
-def _time_column(index: pd.Index) -> str:
-    return "step" if dates_of(index) is None else "date"

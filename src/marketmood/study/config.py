@@ -1,6 +1,7 @@
 """A whole config file."""
 
 from collections.abc import Mapping
+from math import ceil
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
@@ -106,12 +107,15 @@ class Study(Settings):
         for what, (total, limit) in totals.items():
             if total > limit:
                 raise KeyProblem("experiments", f"ask for {total:,} {what}, and the limit is {limit:,}")
-        jobs = sum(-(-p.replicates // self.shard_size_for(p)) * (1 + 2 * len(p.methods)) for p in points)
+        jobs = sum(
+            ceil(p.replicates / self.shard_size_for(p.market.steps)) * (1 + 2 * len(p.methods))
+            for p in points
+        )
         if jobs > limits.MAX_JOBS:
             raise KeyProblem(
                 "shard_size", f"gives {jobs:,} jobs, and the limit is {limits.MAX_JOBS:,}; raise it"
             )
         return self
 
-    def shard_size_for(self, experiment: Experiment) -> int:
-        return max(1, min(self.shard_size, STEPS_PER_SHARD // experiment.market.steps))
+    def shard_size_for(self, steps: int) -> int:
+        return max(1, min(self.shard_size, STEPS_PER_SHARD // steps))

@@ -25,11 +25,10 @@ def outline(whole: Subject) -> list[dict[str, Any]]:
     for name, one in whole.pretrainings.items():
         sizes = {"markets": one.settings.markets, "updates": one.settings.training.updates}
         sections.append({"kind": "pretraining", "name": name, **sizes})
-    for name, one in whole.experiments(object).items():
-        if isinstance(one.settings, PriceExperiment):
-            titles = {series: source.title for series, source in one.settings.sources.items()}
-            applied = any(map(one.settings.network_keys, one.settings.models.values()))
-            sections.append({"kind": "prices", "name": name, "titles": titles, "network_applied": applied})
+    for name, one in whole.experiments(PriceExperiment).items():
+        titles = {series: source.title for series, source in one.settings.sources.items()}
+        applied = any(map(one.settings.network_keys, one.settings.models.values()))
+        sections.append({"kind": "prices", "name": name, "titles": titles, "network_applied": applied})
     return sections + [{"kind": "stored", "name": name} for name in simulating(whole) | calibrating(whole)]
 
 

@@ -16,7 +16,7 @@ from marketmood.regimes.neural.pretrained.options import Pretraining
 from marketmood.report.options import Drawing
 from marketmood.returns.experiment import PriceExperiment
 from marketmood.returns.figures.listing import fact_drawings
-from marketmood.study.config import STEPS_PER_SHARD, Study
+from marketmood.study.config import Study
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Subject:
 
     @property
     def shard_size(self) -> int:
-        return max(1, min(self.study.shard_size, STEPS_PER_SHARD // self.steps))
+        return self.study.shard_size_for(self.steps)
 
     # Wider subjects.
 

@@ -4,16 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 
-from marketmood.core.archive import Archive, Contents
+from marketmood.core.archive import Contents
 from marketmood.core.errors import InputError
 from marketmood.prices.data_errors.options import DataErrorOptions
 from marketmood.prices.data_errors.rows import row_name
-from marketmood.prices.revisions import check_extends, first_change
+from marketmood.prices.revisions import check_extends, first_change, opened_state
 from marketmood.regimes.history.options import RegimeOptions
 from marketmood.regimes.history.screened import Screened
 from marketmood.regimes.history.walk import Stretch
@@ -57,16 +56,9 @@ class Checkpoint:
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
-        try:
-            with Archive(path) as archive:
-                return cls.from_contents(archive)
-        except InputError:
-            raise
-        except (OSError, BadZipFile, ValueError, KeyError, TypeError):
-            raise InputError(
-                f"the history in {path.parent} cannot be carried on, since {path.name} is missing or "
-                "damaged; run once with neither --update nor --model to rebuild it, or choose another --out"
-            ) from None
+        way_out = "run once with neither --update nor --model to rebuild it, or choose another --out"
+        with opened_state(path, way_out) as archive:
+            return cls.from_contents(archive)
 
     def settle(
         self, options: RegimeOptions, rulings: DataErrorOptions

@@ -9,7 +9,7 @@ from marketmood.regimes.history.options import RegimeOptions
 
 def find(prices: Path, options: RegimeOptions) -> Contents:
     with Archive(prices) as archive:
-        frame, rulings = archive["prices.parquet"], archive["source.json"].get("rulings", {})
+        frame, rulings = archive["prices.parquet"], archive["source.json"]["rulings"]
     found = find_regimes(frame, options.form, options.states, covariates=options.covariates, **rulings)
     # As text, since series with dates, with time zones and with steps share these columns.
     current = found.current.astype(dict.fromkeys([found.current.columns[0], "since", "history_since"], "str"))

@@ -4,15 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from marketmood.core.settings import Settings
+from marketmood.returns.options import WindowOptions
 
 MAX_EXACT_AGENTS = 200
 
 
-class HerdingOptions(Settings):
+class HerdingOptions(WindowOptions):
     agents: int = Field(40, ge=2, le=MAX_EXACT_AGENTS)
     starts: int = Field(8, ge=1, le=256)
-    window: int = Field(100_000, ge=50)  # the fit uses at most this many of the latest train returns
 
 
 class HerdingSvOptions(HerdingOptions):

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from marketmood.core.settings import KeyProblem, Settings
+from marketmood.core.settings import Settings
 from marketmood.market.herding_options import HerdRule
 
 MAX_PARTICLES = 1_000_000
@@ -27,8 +27,7 @@ class HerdingProcess(ArchNoise, Herd):
 
     @model_validator(mode="after")
     def _probabilities(self) -> Self:
-        if self.alpha + self.influence * self.degree > 1:
-            raise KeyProblem("influence", "alpha + influence * degree is a probability; keep it at 1 or less")
+        self.check_probability()
         return self
 
 
