@@ -52,8 +52,11 @@ def calibrate(
     observed = {}
     for key, given in (prices if several else {"": prices}).items():
         if simulator.prices:
-            (screening := screen(given, real_moves, data_errors, strict=not several)).warn()
-        observed[key] = Observed.of_prices(screening) if simulator.prices else Observed.of_numbers(given)
+            screening = screen(given, real_moves, data_errors, strict=not several)
+            screening.warn()
+            observed[key] = Observed.of_prices(screening)
+        else:
+            observed[key] = Observed.of_numbers(given)
     found = calibrate_all(observed, name, simulator, settings, seed, estimator, progress or (lambda *_: None))
     for key, posterior in found.items():
         for caution in posterior.cautions():

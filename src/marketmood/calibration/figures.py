@@ -67,8 +67,8 @@ def checks_figure(checks: pd.DataFrame) -> Figure:
     figure = new_figure(0.7 + 0.23 * len(checks))
     axes = figure.subplots()
     gap = checks["observed"] - checks["median"]
-    reach = (checks["high"] - checks["median"]).where(gap > 0, checks["median"] - checks["low"])
-    places = (gap / reach).fillna(0).clip(-_FARTHEST, _FARTHEST).to_numpy()
+    half_width = (checks["high"] - checks["median"]).where(gap > 0, checks["median"] - checks["low"])
+    places = (gap / half_width).fillna(0).clip(-_FARTHEST, _FARTHEST).to_numpy()
     handles: list = [
         axes.axvspan(-1, 1, color=BLUE, alpha=0.15, linewidth=0, label="Middle 95% of the model's runs")
     ]

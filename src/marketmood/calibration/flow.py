@@ -92,13 +92,13 @@ def trained_flow(
     count = len(fitted[0])
     batches = -(-count // _BATCH)
     epochs = max(1, min(_EPOCHS, _MOST_UPDATES // batches))
-    best: dict[str, Any] = {"height": -np.inf}
+    best: dict[str, Any] = {"log_density": -np.inf}
 
     def keep_if_best() -> None:
         with torch.no_grad():
-            height = float(flow.eval().log_density(*held_out).mean())
-        if height > best["height"] or "weights" not in best:
-            best.update(height=height, weights=deepcopy(flow.state_dict()))
+            log_density = float(flow.eval().log_density(*held_out).mean())
+        if log_density > best["log_density"] or "weights" not in best:
+            best.update(log_density=log_density, weights=deepcopy(flow.state_dict()))
 
     def every_batch() -> Iterator[tuple[Tensor, Tensor]]:
         for epoch in range(epochs):

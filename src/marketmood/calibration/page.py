@@ -107,9 +107,10 @@ def _hidden_blocks(posterior: Posterior) -> list[Block]:
 def _check_blocks(posterior: Posterior) -> list[Block]:
     checks, failed = posterior.checks, posterior.failed_share
     blocks: list[Block] = [Heading("Predictive checks")]
-    blocks += [Text(f"Of the runs from the posterior, {failed:.1%} froze or exploded, and are left out.")] * (
-        failed > 0
-    )
+    if failed > 0:
+        blocks.append(
+            Text(f"Of the runs from the posterior, {failed:.1%} froze or exploded, and are left out.")
+        )
     if checks.empty:
         return blocks
     rows = pd.DataFrame(

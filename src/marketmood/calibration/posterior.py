@@ -39,9 +39,7 @@ class Posterior:
     sampler: dict[str, Any]  # the sampler's own figures, by name
     checks: pd.DataFrame  # a row for each fact of the series, set against runs from the posterior
     moments: pd.DataFrame  # Franke and Westerhoff's nine moments; empty unless there are 500 prices or more
-    coverage: dict[
-        str, float
-    ]  # joint moment coverage of runs at `values` and from the `posterior`, and `runs`
+    coverage: dict[str, float]  # joint moment coverage at `values` and over the `posterior`; and the `runs`
     hidden: pd.DataFrame  # for each hidden quantity, its mean and the columns `_low` and `_high`
     paths: pd.DataFrame  # bands and a few examples of runs from the posterior, at some steps
     failed_share: float  # of runs from the posterior, those that froze or exploded
@@ -82,9 +80,8 @@ class Posterior:
                 f"{row.label}: {row.observed:.3g}, against {row.low:.3g} to {row.high:.3g} in its runs."
                 for row in missed.head(_MOST_NAMED).itertuples()
             ]
-            reasons += [f"Of its runs, {self.failed_share:.0%} froze or exploded."] * (
-                self.failed_share > 0.5
-            )
+            if self.failed_share > 0.5:
+                reasons.append(f"Of its runs, {self.failed_share:.0%} froze or exploded.")
             cautions.append(
                 f"This series lies outside what the model '{self.model}' can produce under these priors. "
                 f"{' '.join(reasons)} No posterior is offered: the draws only show the model's nearest "
@@ -103,14 +100,16 @@ class Posterior:
         if self.outside:
             return found
         found.append(f"No check puts this series outside what the model '{self.model}' can produce.")
-        found += ["The sampler converged."] * self.converged
+        if self.converged:
+            found.append("The sampler converged.")
         if strained := self.checks.loc[self.checks["verdict"] == "strained", "label"].tolist():
             found.append(f"The model rarely matches these facts: {'; '.join(strained)}.")
         if self.unidentified:
             found.append(f"The data did not identify {', '.join(self.unidentified)}.")
         if weak := self._parameters_where(self.parameters["identified"] == "weakly"):
             found.append(f"The data identified {', '.join(weak)} only weakly.")
-        found += ["The data identified every parameter."] * (not (self.unidentified or weak))
+        if not (self.unidentified or weak):
+            found.append("The data identified every parameter.")
         for first, second, correlation in trade_offs(self.draws)[:_MOST_NAMED]:
             found.append(
                 f"{first} and {second} trade off against each other (correlation {correlation:.2f})."

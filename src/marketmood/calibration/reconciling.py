@@ -26,7 +26,7 @@ def reconciled(
 ) -> list[Particles]:
     """`agree` takes the scores of all runs, one after the other."""
     scores = np.vstack([run.scores for run in runs])
-    heights = np.concatenate([run.log_likelihoods for run in runs])
+    log_likelihoods = np.concatenate([run.log_likelihoods for run in runs])
     even, odd = np.arange(0, len(scores), 2), np.arange(1, len(scores), 2)
     gains, moves = np.ones(len(STEP_SIZES)), 0
     for _ in range(_MOST_ROUNDS):
@@ -35,7 +35,7 @@ def reconciled(
             for rows, others in ((even, odd), (odd, even))
         )
         for _ in range(_MOVES_PER_ROUND):
-            gains = 0.5 * gains + move(log_likelihood, 1.0, scores, heights, movers, gains, rng)
+            gains = 0.5 * gains + move(log_likelihood, 1.0, scores, log_likelihoods, movers, gains, rng)
         moves += _MOVES_PER_ROUND
         if agree(scores):
             break
@@ -43,20 +43,24 @@ def reconciled(
     for run, rows in zip(runs, np.split(np.arange(len(scores)), len(runs)), strict=True):
         others = np.delete(scores, rows, axis=0)
         mixture = Mixture.fitted(others, np.ones(len(others)), rng)
-        evidence = _bridged(log_likelihood, mixture, scores[rows], heights[rows], rng)
+        evidence = _bridged(log_likelihood, mixture, scores[rows], log_likelihoods[rows], rng)
         evaluations = run.evaluations + (moves + 1) * len(rows)
-        found.append(Particles(scores[rows], heights[rows], evidence, run.memory, evaluations))
+        found.append(Particles(scores[rows], log_likelihoods[rows], evidence, run.memory, evaluations))
     return found
 
 
 def _bridged(
-    log_likelihood: LogLikelihood, mixture: Mixture, scores: Floats, heights: Floats, rng: np.random.Generator
+    log_likelihood: LogLikelihood,
+    mixture: Mixture,
+    scores: Floats,
+    log_likelihoods: Floats,
+    rng: np.random.Generator,
 ) -> float:
     """The log evidence, from posterior draws and as many from the mixture."""
     fresh = mixture.propose(scores, np.ones(len(scores)), rng)[0]
     of_posterior, of_mixture = (
-        height - 0.5 * (points**2).sum(axis=1) - mixture.log_densities(points)
-        for points, height in ((scores, heights), (fresh, log_likelihood(fresh)))
+        values - 0.5 * (points**2).sum(axis=1) - mixture.log_densities(points)
+        for points, values in ((scores, log_likelihoods), (fresh, log_likelihood(fresh)))
     )
     evidence = np.median(of_posterior)
     for _ in range(_BRIDGE_STEPS):

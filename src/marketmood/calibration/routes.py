@@ -54,10 +54,8 @@ def by_likelihood(problem: Problem, series: Floats, draws: int, seed: int, progr
         or np.ptp([run.log_evidence for run in runs]) > _GOOD_EVIDENCE_GAP
     ):
         runs = reconciled(log_likelihood, runs, agree, stream(seed, "reconciling"))
-    scores, heights = (
-        np.vstack([run.scores for run in runs]),
-        np.concatenate([run.log_likelihoods for run in runs]),
-    )
+    scores = np.vstack([run.scores for run in runs])
+    log_likelihoods = np.concatenate([run.log_likelihoods for run in runs])
     evidences = np.array([run.log_evidence for run in runs])
     r_hats, memory = _r_hats(scores), max(run.memory for run in runs)
     converged = r_hats.max() < MOST_R_HAT and np.ptp(evidences) < MOST_EVIDENCE_GAP and memory < MOST_MEMORY
@@ -78,7 +76,9 @@ def by_likelihood(problem: Problem, series: Floats, draws: int, seed: int, progr
         "memory": memory,
         "evaluations": sum(run.evaluations for run in runs),
     }
-    return Sampled(scores[rows[:draws]], scores[np.argmax(heights - 0.5 * (scores**2).sum(axis=1))], sampler)
+    return Sampled(
+        scores[rows[:draws]], scores[np.argmax(log_likelihoods - 0.5 * (scores**2).sum(axis=1))], sampler
+    )
 
 
 def by_estimator(problem: Problem, series: Floats, draws: int, seed: int, estimator: "Estimator") -> Sampled:

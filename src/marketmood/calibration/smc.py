@@ -40,15 +40,15 @@ def sample(
     progress: Callable[[float], None],
 ) -> Particles:
     scores = rng.standard_normal((count, free))
-    heights = log_likelihood(scores)
-    if not np.isfinite(heights).any():
+    log_likelihoods = log_likelihood(scores)
+    if not np.isfinite(log_likelihoods).any():
         raise InputError("the likelihood of this series is zero under every draw from the priors")
     power = first_power = log_evidence = 0.0
     evaluations, gains = count, np.ones(len(STEP_SIZES))
     for stage in range(_MOST_STAGES):
-        rise = _next_rise(heights, 1 - power) if stage < _MOST_STAGES - 1 else 1 - power
-        weights = np.exp(rise * (heights - heights.max()))
-        log_evidence += rise * heights.max() + np.log(weights.mean())
+        rise = _next_rise(log_likelihoods, 1 - power) if stage < _MOST_STAGES - 1 else 1 - power
+        weights = np.exp(rise * (log_likelihoods - log_likelihoods.max()))
+        log_evidence += rise * log_likelihoods.max() + np.log(weights.mean())
         last = rise == 1 - power
         power, first_power = 1.0 if last else power + rise, first_power or rise
 
@@ -56,26 +56,26 @@ def sample(
         halves = np.array_split(np.arange(count), 2)
         mixtures = [Mixture.fitted(scores[half], weights[half] + 1e-300, rng) for half in halves]
         chosen = _resampled(weights, rng)
-        scores, heights, second = scores[chosen], heights[chosen], chosen >= len(halves[0])
+        scores, log_likelihoods, second = scores[chosen], log_likelihoods[chosen], chosen >= len(halves[0])
         movers = (mixtures[1], np.flatnonzero(~second)), (mixtures[0], np.flatnonzero(second))
 
-        start, (enough, most) = _ranks(scores, heights), _LAST_MOVES if last else _MOVES
+        start, (enough, most) = _ranks(scores, log_likelihoods), _LAST_MOVES if last else _MOVES
         for _ in range(most):
-            gains = 0.5 * gains + move(log_likelihood, power, scores, heights, movers, gains, rng)
+            gains = 0.5 * gains + move(log_likelihood, power, scores, log_likelihoods, movers, gains, rng)
             evaluations += count
-            if (memory := _memory(start, _ranks(scores, heights))) < enough + count**-0.5:
+            if (memory := _memory(start, _ranks(scores, log_likelihoods))) < enough + count**-0.5:
                 break
         progress(1.0 if last else 0.9 * float(1 - np.log(power) / np.log(first_power)))
         if last:
             break
-    return Particles(scores, heights, float(log_evidence), memory, evaluations)
+    return Particles(scores, log_likelihoods, float(log_evidence), memory, evaluations)
 
 
 def move(
     log_likelihood: LogLikelihood,
     power: float,
     scores: Floats,
-    heights: Floats,
+    log_likelihoods: Floats,
     movers: tuple[tuple[Mixture, np.ndarray], ...],
     gains: Floats,
     rng: np.random.Generator,
@@ -86,17 +86,19 @@ def move(
     proposed, log_odds = np.empty_like(scores), np.empty(len(scores))
     for mixture, rows in movers:
         proposed[rows], log_odds[rows] = mixture.propose(scores[rows], STEP_SIZES[sizes[rows]], rng)
-    new_heights = log_likelihood(proposed)
-    log_odds += power * (new_heights - heights) - 0.5 * ((proposed**2).sum(axis=1) - (scores**2).sum(axis=1))
+    new_log_likelihoods = log_likelihood(proposed)
+    log_odds += power * (new_log_likelihoods - log_likelihoods) - 0.5 * (
+        (proposed**2).sum(axis=1) - (scores**2).sum(axis=1)
+    )
     accepted = log_odds > -rng.standard_exponential(len(scores))
     jumps = accepted * ((proposed - scores) ** 2 / (scores.var(axis=0) + 1e-300)).mean(axis=1)
-    scores[accepted], heights[accepted] = proposed[accepted], new_heights[accepted]
+    scores[accepted], log_likelihoods[accepted] = proposed[accepted], new_log_likelihoods[accepted]
     tries = np.bincount(sizes, minlength=len(STEP_SIZES))
     return np.bincount(sizes, jumps.clip(max=4), len(STEP_SIZES)) / np.maximum(tries, 1) + 1e-12
 
 
-def _next_rise(heights: Floats, most: float) -> float:
-    below = heights[np.isfinite(heights)] - heights.max()
+def _next_rise(log_likelihoods: Floats, most: float) -> float:
+    below = log_likelihoods[np.isfinite(log_likelihoods)] - log_likelihoods.max()
 
     def keeps_enough(rise: float) -> bool:
         weights = np.exp(rise * below)
@@ -124,7 +126,9 @@ def _memory(before: Floats, after: Floats) -> float:
     return float(((before * after).sum(axis=0) / np.maximum(spread, 1e-300)).max())
 
 
-def _ranks(scores: Floats, heights: Floats) -> Floats:
+def _ranks(scores: Floats, log_likelihoods: Floats) -> Floats:
     """Of each parameter and of the likelihood, less their mean. Ties share a rank."""
-    ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in (*scores.T, heights)])
+    ranks = np.column_stack(
+        [np.searchsorted(np.sort(column), column) for column in (*scores.T, log_likelihoods)]
+    )
     return ranks - ranks.mean(axis=0)

@@ -79,7 +79,7 @@ def calibrate(
     )
     trains = not (options.uses_likelihood(choice.listing.has_likelihood) or estimator)
     keep = [estimator] if estimator else []
-    source.check_out("calibrate", [*FILES, *[ESTIMATOR] * trains], keep)
+    source.check_out("calibrate", [*FILES, ESTIMATOR] if trains else FILES, keep)
 
     from marketmood.calibration import page
     from marketmood.calibration.calibrating import calibrate_all
@@ -103,9 +103,8 @@ def calibrate(
         )[""]
 
     files = page.calibration_report(posterior, title, account).files
-    files |= (
-        {ESTIMATOR: archive_bytes(posterior.estimator.contents())} if posterior.estimator and trains else {}
-    )
+    if posterior.estimator and trains:
+        files[ESTIMATOR] = archive_bytes(posterior.estimator.contents())
     folder = source.write("calibrate", files, keep)
     paragraphs = [
         "\n".join(posterior.findings()),

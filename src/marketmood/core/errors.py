@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see, and the common parts of their messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches

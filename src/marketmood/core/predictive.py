@@ -105,12 +105,10 @@ class Predictive:
     def tail_mean(self, level: float) -> Floats:
         """(T,): the mean of the returns below the quantile at `level`."""
         rows, k = np.nonzero(self.weights > _NO_EFFECT)
-        locations, scales, dof, skews = (
-            self.locations[rows, k],
-            self.scales[rows, k],
-            self.dof[k],
-            self.skews[k],
-        )
+        locations = self.locations[rows, k]
+        scales = self.scales[rows, k]
+        dof = self.dof[k]
+        skews = self.skews[k]
         distance = (self.quantiles(level)[rows, 0] - locations) / scales
         stretch = np.where(distance < 0, 1 - skews, 1 + skews)
         # The tail beyond the quantile. Above the mode, that is the part to take off the mean.

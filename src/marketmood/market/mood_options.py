@@ -117,6 +117,7 @@ class FilePath(Banded):
         """Before `strength`."""
         return self._path
 
+    # Cached under a private name, or pydantic would list it among the fields.
     @cached_property
     def _path(self) -> list[float]:
         path = _read_column(self.file, self.column)

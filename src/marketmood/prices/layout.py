@@ -100,20 +100,25 @@ def _filled(row: list[str]) -> int:
 
 def _first_row(cells: list[list[Kind]], kinds: list[Kind]) -> int:
     """The first run of rows that look like the bulk of the file, and the gappy rows just above it."""
+    # The key is the column that every row of the table fills: its dates, or else its first numbers.
     key = kinds.index("date" if "date" in kinds else "number") if {"date", "number"} & set(kinds) else 0
     numeric = [position for position, kind in enumerate(kinds) if kind == "number"]
-    keyed = [row[key] == kinds[key] for row in cells]
+    has_key = [row[key] == kinds[key] for row in cells]
     priced = [any(row[position] == "number" for position in numeric) for row in cells]
     blank = [set(row) == {"empty"} for row in cells]
-    wordy = [not any(flags) for flags in zip(keyed, priced, blank, strict=True)]
-    runs = (row for row in range(len(cells)) if keyed[row] and priced[row] and not any(wordy[row : row + 3]))
-    start = next(runs, keyed.index(True) if any(keyed) else len(cells) - 1)
+    wordy = [not any(flags) for flags in zip(has_key, priced, blank, strict=True)]
+    runs = (
+        row for row in range(len(cells)) if has_key[row] and priced[row] and not any(wordy[row : row + 3])
+    )
+    start = next(runs, has_key.index(True) if any(has_key) else len(cells) - 1)
     # A run can also start below an early note, or below a row with a damaged date.
     for row in reversed(range(start)):
         below_header = row > 0 and _is_full(cells[row - 1], kinds)
-        if (keyed[row] and (priced[row] or not wordy[min(row + 1, start)])) or (priced[row] and below_header):
+        if (has_key[row] and (priced[row] or not wordy[min(row + 1, start)])) or (
+            priced[row] and below_header
+        ):
             start = row
-        elif _is_full(cells[row], kinds) or not (blank[row] or any(keyed[:row])):
+        elif _is_full(cells[row], kinds) or not (blank[row] or any(has_key[:row])):
             break
     return start
 

@@ -24,9 +24,9 @@ def stylised_facts(
     if prices:
         repaired = screened(prices).hindsight()
         runs["observed"] = [percent_returns(repaired.prices)[repaired.kept[1:]]]
-    process = (
-        _fitted_process(fit) if fit else None if prices or fitted else options.herding or HerdingProcess()
-    )
+    process = _fitted_process(fit) if fit else None
+    if not (prices or fitted):
+        process = options.herding or HerdingProcess()
     if process:
         steps = options.market.steps
         runs["herding process"] = (simulate_process(process, steps, seed, one).returns for one in replicates)

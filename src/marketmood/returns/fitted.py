@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -114,19 +115,14 @@ class FittedForecaster(FittedModel):
         return cls(**fields)
 
     def _widened(self, known: Predictive) -> Predictive:
-        """The same errors for one step, each as two points."""
-        signs = [(drift, size) for drift in (-1, 1) for size in (-1, 1)]
-        shifted = [
-            Predictive.of(
-                known.weights,
-                known.locations * factor + drift * self.mean_error,
-                known.scales * factor,
-                known.dof,
-                known.skews,
+        """The exact forecast, mixed over a mean and a scale that are one standard error too low or high."""
+        shifted = []
+        for drift, size in product((-1, 1), repeat=2):
+            factor = math.exp(size * self.scale_error)
+            locations = known.locations * factor + drift * self.mean_error
+            shifted.append(
+                Predictive.of(known.weights, locations, known.scales * factor, known.dof, known.skews)
             )
-            for drift, size in signs
-            for factor in [math.exp(size * self.scale_error)]
-        ]
         return Predictive.pooled(shifted, [0.25] * 4)
 
     def __repr__(self) -> str:

@@ -30,17 +30,8 @@ _LONGEST_WAIT = 0.01  # the share of the steps that may have come since the last
 
 def last_refit(steps: int) -> int:
     """How many of so many steps an outlook's parameters are fitted on. Refits come at round numbers."""
-    period = max(
-        [
-            1,
-            *(
-                size * 10**power
-                for power in range(7)
-                for size in (1, 2, 5)
-                if size * 10**power <= _LONGEST_WAIT * steps / 2
-            ),
-        ]
-    )
+    round_numbers = (size * 10**power for power in range(7) for size in (1, 2, 5))
+    period = max((number for number in round_numbers if number <= _LONGEST_WAIT * steps / 2), default=1)
     return steps - steps % period
 
 

@@ -92,15 +92,11 @@ def run_model(
             )
             with suppress(InputError):  # A user's parameters may be any objects. They are then fitted again.
                 fits = [tested.dump(), forecast.latest.dump()]
-            converged, progression = (
-                converged and forecast.latest.fit.converged,
-                Progression(len(series), fits, forecast.rows, tables["windows"]),
-            )
+            converged = converged and forecast.latest.fit.converged
+            progression = Progression(len(series), fits, forecast.rows, tables["windows"])
         parameters = {name: _plain(value) for name, value in forecast.parameters.items()}
-        status, options = (
-            "converged" if converged else "not converged",
-            tested.forecaster.model_dump(mode="json"),
-        )
+        status = "converged" if converged else "not converged"
+        options = tested.forecaster.model_dump(mode="json")
         return Outcome(
             backtest.seed, status, "", options, parameters, tables, backtest.refit_steps, progression
         )

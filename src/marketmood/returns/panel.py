@@ -17,7 +17,7 @@ from marketmood.returns.fitting import MIN_MOVES, MIN_TRAIN, Sharing, last_refit
 from marketmood.returns.series import ReturnSeries
 
 _LEARNING = Lock()
-_MOST_TEACHERS = 100  # more series would add time, and little else
+_MOST_LEARNED_FROM = 100  # series; more would add time, and little else
 _LARGEST_MOVE, _WILD_MOVE = 6.0, 25.0  # times the usual; a wild one may be a data error, and is passed over
 
 
@@ -53,12 +53,15 @@ class Panel:
     def _shared(
         self, name: Any, steps: int, learn: Callable[[list[Floats]], dict[Any, Any]]
     ) -> dict[Any, Any]:
-        """From no later time than the series' own steps. That is rounded down, so few results are needed."""
+        """What `learn` makes of all series, up to the time of this series' last step at the latest.
+
+        That time is rounded down, so that series of about the same length share one result.
+        """
         place = int(np.searchsorted(self.timeline, self.times[name][steps - 1])) + 1
         cutoff = self.timeline[place - place % 2 ** max(place.bit_length() - 4, 0) - 1]
         with _LEARNING:
             if (learn, cutoff) not in self._learned:
-                names = sorted(self.series, key=str)[:: -(-len(self.series) // _MOST_TEACHERS)]
+                names = sorted(self.series, key=str)[:: -(-len(self.series) // _MOST_LEARNED_FROM)]
                 ends = {one: int(np.searchsorted(self.times[one], cutoff, side="right")) for one in names}
                 known = [self.series[one].inputs(self.series[one].trusted(end)) for one, end in ends.items()]
                 enough = [

@@ -33,8 +33,8 @@ class Pool(MixtureOptions, Forecaster):
     # The members before the baseline, each with the parameter that holds its weight.
     members: ClassVar[dict[str, str]] = {"herding_sv": "weight"}
     # Steps that each member is granted as if it alone had explained them, so that none is ever dropped.
-    granted: ClassVar[tuple[float, ...]] = (1, 1)
-    discounts: ClassVar[bool] = False
+    pseudo_counts: ClassVar[tuple[float, ...]] = (1, 1)
+    corrects_optimism: ClassVar[bool] = False
 
     def fit(self, train: Train) -> Fit:
         fits = [train.fit_model(name, **self._options_of(name)) for name in (*self.members, *self.candidates)]
@@ -44,12 +44,15 @@ class Pool(MixtureOptions, Forecaster):
         penalty, count = 0.5 * math.log(len(bars)), len(self.members)
         rival = max(fits[count:], key=lambda one: scores[one.name].sum() - penalty * len(one.fit.parameters))
         pooled = [*fits[:count], rival]
-        # A fit flatters itself by about one in log likelihood for each free parameter (Akaike).
-        flattery = [
+        # On its own train part, a fit's log likelihood is too high by about 1 per parameter (Akaike).
+        optimism = [
             one.fit.parameters.get("freedom", len(one.fit.parameters) - 2) / len(bars) for one in pooled
         ]
-        fair = np.array([scores[one.name] for one in pooled]) - np.array(flattery)[:, None] * self.discounts
-        weights = pool_weights(fair, self.granted)
+        fair = (
+            np.array([scores[one.name] for one in pooled])
+            - np.array(optimism)[:, None] * self.corrects_optimism
+        )
+        weights = pool_weights(fair, self.pseudo_counts)
         parameters: Parameters = {"baseline": rival.name} | dict(
             zip(self.members.values(), weights.tolist(), strict=False)
         )
@@ -79,7 +82,7 @@ class Pool(MixtureOptions, Forecaster):
 
 class Ensemble(Pool):
     members: ClassVar[dict[str, str]] = {"path": "path_weight", "herding_sv": "herding_weight"}
-    granted, discounts = (6, 3, 4), True
+    pseudo_counts, corrects_optimism = (6, 3, 4), True
 
 
 class PoolFilter(Filter):
@@ -113,13 +116,13 @@ class PoolFilter(Filter):
         )
 
 
-def pool_weights(scores: Floats, granted: Sequence[float]) -> Floats:
+def pool_weights(scores: Floats, pseudo_counts: Sequence[float]) -> Floats:
     """The weights that maximise the likelihood, by EM. `scores` has each member's log densities in a row."""
-    densities, weights = np.exp(scores - scores.max(axis=0)), np.array(granted) / sum(granted)
+    densities, weights = np.exp(scores - scores.max(axis=0)), np.array(pseudo_counts) / sum(pseudo_counts)
     for _ in range(2_000):
         before = weights
-        weights = (weights * (densities @ (1 / (weights @ densities))) + granted) / (
-            scores.shape[1] + sum(granted)
+        weights = (weights * (densities @ (1 / (weights @ densities))) + pseudo_counts) / (
+            scores.shape[1] + sum(pseudo_counts)
         )
         if np.abs(weights - before).max() < 1e-5:
             break

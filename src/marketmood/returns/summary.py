@@ -105,7 +105,9 @@ def summary_report(
         verdict,
         *notes[:20],
     ]
-    return files, lines + [f"The page has {len(notes) - 20:,} more notes."] * (len(notes) > 20)
+    if len(notes) > 20:
+        lines.append(f"The page has {len(notes) - 20:,} more notes.")
+    return files, lines
 
 
 def summary_table(results: Mapping[str, Result]) -> pd.DataFrame:
@@ -182,8 +184,7 @@ def _verdict(pooled: pd.DataFrame) -> str:
         outcome = f"is significantly {'better' if row['gain'] > 0 else 'worse'} than"
     return (
         f"Pooled over {row['symbols']:,} symbols, {label_of(row['model'])} {outcome} {label_of(REFERENCE)}: "
-        "its gain in log "
-        f"density is {row['gain']:+.4f} per step (t = {row['t']:.1f}), and it leads on "
+        f"its gain in log density is {row['gain']:+.4f} per step (t = {row['t']:.1f}), and it leads on "
         f"{row['symbols_ahead']:,} of them."
     )
 

@@ -15,11 +15,8 @@ from marketmood.returns.fitted import FittedForecaster
 from marketmood.returns.series import ReturnSeries
 from marketmood.returns.walking import take_in
 
-SHORTFALLS = {
-    "es01": 0.01,
-    "es025": 0.025,
-    "es05": 0.05,
-}  # the forecast ES at each level, where it was breached
+# The columns that hold the forecast ES at each level, where it was breached.
+SHORTFALLS = {"es01": 0.01, "es025": 0.025, "es05": 0.05}
 COLUMNS = ["horizon", "step", "return", "pit", *SHORTFALLS]
 _TRAIN_PER_SPACING = 8_000  # Longer series get gaps between windows, which bounds the cost.
 
@@ -67,10 +64,8 @@ def held_out_windows(
             take_in(belief, bars[taken:place])
             taken = place
             for horizon in wanted[step]:
-                rng, total = (
-                    stream(seed, fitted.name, "window", horizon, step),
-                    series.returns[step : step + horizon].sum(),
-                )
+                rng = stream(seed, fitted.name, "window", horizon, step)
+                total = series.returns[step : step + horizon].sum()
                 draws = np.sort(fitted.draw_totals(belief, belief.record_paths, horizon, rng)[:, -1])
                 # A correct model makes every rank equally likely, so this is uniform however few the draws.
                 pit = (np.searchsorted(draws, total) + rng.random()) / (len(draws) + 1)
@@ -83,7 +78,7 @@ def held_out_windows(
 
     one_step = rows[series.kept[rows.index]].reset_index().assign(horizon=1)[COLUMNS]
     parts = [
-        one_step[: len(one_step) * (1 in horizons)],
+        one_step if 1 in horizons else one_step[:0],
         pd.DataFrame(sorted(found), columns=COLUMNS).astype(one_step.dtypes),
     ]
     return pd.concat(parts, ignore_index=True)

@@ -61,9 +61,8 @@ def publish(
             if failed == fits:
                 errors.append(f"{experiment}: {name} failed on every fit: {why}")
             elif why:
-                warnings.append(
-                    f"{experiment}: {name}" + f" failed on {failed:,} fits" * bool(failed) + f": {why}"
-                )
+                count = f" failed on {failed:,} fits" if failed else ""
+                warnings.append(f"{experiment}: {name}{count}: {why}")
     # Elsewhere a failed market counts as a failed fit.
     for experiment, points in unscored.items():
         stored = (one for path in leaves(points) for one in read_member(path, "failures.json").items())

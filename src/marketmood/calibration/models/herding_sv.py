@@ -40,12 +40,12 @@ class HerdingSv(HerdingBase):
         return run.prices, {"buyers": buyers / values["agents"]}
 
     def log_likelihood(self, values: Values, series: Floats) -> float:
-        evidence = CellFilter(_cells(values), TOLERANCE)._absorb(percent_returns(series))[1]
+        evidence = CellFilter(_cells(values), TOLERANCE).absorb(percent_returns(series))[1]
         return float(np.log(evidence).sum() + len(evidence) * log_peak(values["dof"]))
 
     def hidden_path(self, values: Values, series: Floats, rng: np.random.Generator) -> dict[str, Floats]:
         returns, table = percent_returns(series), _cells(values)
-        beliefs = CellFilter(table, TOLERANCE)._absorb(returns)[0].reshape(len(series), -1)
+        beliefs = CellFilter(table, TOLERANCE).absorb(returns)[0].reshape(len(series), -1)
         return {
             "buyers": _backward_path(*table, beliefs, returns, rng.random(len(series))) / values["agents"]
         }

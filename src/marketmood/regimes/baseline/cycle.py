@@ -114,10 +114,10 @@ def _profile(sizes: Floats, reading: Reading, standard_errors: float = 0) -> Pro
     cells, shape = turns % folds * reading.size + slots, (folds, reading.size)
     sums, counts = (np.bincount(cells, each, np.prod(shape)).reshape(shape) for each in (relative, None))
     least = max(_LEAST_GAIN, _LEAST_GAIN_PER_ROW * len(slots))
-    for reach in (0, 1, 2, 4, 8, 16, 32, 64):
-        if reach > reading.size / 8:
+    for radius in (0, 1, 2, 4, 8, 16, 32, 64):
+        if radius > reading.size / 8:
             break
-        near_sums, near_counts = _smoothed(sums, reach), _smoothed(counts, reach)
+        near_sums, near_counts = _smoothed(sums, radius), _smoothed(counts, radius)
         all_sums, all_counts = near_sums.sum(axis=0) + _PRIOR, near_counts.sum(axis=0) + _PRIOR
         held_out = (all_sums - near_sums) / (all_counts - near_counts)
         # The log likelihood of a gamma law, over that with no cycle.
@@ -127,10 +127,10 @@ def _profile(sizes: Floats, reading: Reading, standard_errors: float = 0) -> Pro
     return best
 
 
-def _smoothed(table: Floats, reach: int) -> Floats:
-    """Sums along each row, with weights that fall from 1 to nothing over `reach` + 1 slots on each side."""
-    if not reach:
+def _smoothed(table: Floats, radius: int) -> Floats:
+    """Sums along each row, with weights that fall from 1 to nothing over `radius` + 1 slots on each side."""
+    if not radius:
         return table
-    padded = np.pad(table, ((0, 0), (reach + 2, reach))).cumsum(axis=1).cumsum(axis=1)
-    step = reach + 1
+    padded = np.pad(table, ((0, 0), (radius + 2, radius))).cumsum(axis=1).cumsum(axis=1)
+    step = radius + 1
     return (padded[:, 2 * step :] - 2 * padded[:, step:-step] + padded[:, : -2 * step]) / step

@@ -45,4 +45,4 @@ def _replays_its_fit(model: Model, seen: Observations, rows: Floats) -> str:
         ignored = np.allclose(model.filter(backwards), rows, atol=_SAME)
     except (ArithmeticError, LookupError, ValueError):
         return ""
-    return "filter looks ahead: it gives the path that fit found, whatever the prices" * ignored
+    return "filter looks ahead: it gives the path that fit found, whatever the prices" if ignored else ""

@@ -11,11 +11,22 @@ from marketmood.regimes.scoring.estimates import Estimate
 
 Row = dict[str, Any]
 Rows = dict[str, list[Row]]
-METRICS = ("accuracy", "balanced_accuracy", "log_loss", "delay", "missed_switches", "accuracy_as_fitted")
-METRICS += (*reliability.SCORES, "correlation")  # type: ignore[assignment]
+METRICS = (
+    "accuracy",
+    "balanced_accuracy",
+    "log_loss",
+    "delay",
+    "missed_switches",
+    "accuracy_as_fitted",
+    *reliability.SCORES,
+    "correlation",
+)
 _NO_SCORES = dict.fromkeys(METRICS, np.nan)
-_NO_FIT = {"status": "failed", "iterations": 0, "empty_states": 0}
-_NO_FIT |= dict.fromkeys(("matrix_error", "counted_error", "guess_error"), np.nan) | {
+_NO_FIT = {
+    "status": "failed",
+    "iterations": 0,
+    "empty_states": 0,
+    **dict.fromkeys(("matrix_error", "counted_error", "guess_error"), np.nan),
     "failure": "",
     "verdict": "",
 }

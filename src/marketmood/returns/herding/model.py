@@ -47,7 +47,7 @@ class Herding(HerdingOptions, Forecaster):
         optima = steady.search(
             self._starts(train.rng), recent, lambda share: train.progress(0.6 * share), 3, 4
         )
-        rivals = [one for one in optima if (optima[0].log_likelihood - one.log_likelihood) < _FAR_BEHIND]
+        rivals = [one for one in optima if optima[0].log_likelihood - one.log_likelihood < _FAR_BEHIND]
         starts = [start for optimum in rivals if (start := self._released(optimum, recent))]
         best, passes = optima[0], len(rivals)
         if starts:

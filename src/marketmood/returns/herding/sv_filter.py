@@ -83,10 +83,10 @@ class CellFilter(HerdFilter):
         self.belief = np.full(self.states, 1 / self.states)
 
     def log_densities(self, returns: Floats) -> Floats:
-        return np.log(self._absorb(returns)[1]) + log_peak(self.cells.dof)
+        return np.log(self.absorb(returns)[1]) + log_peak(self.cells.dof)
 
     def advance(self, returns: Floats, predict: bool) -> Steps:
-        beliefs = from_lanes(self._absorb(returns)[0], self.states)
+        beliefs = from_lanes(self.absorb(returns)[0], self.states)
         buyers = np.minimum((beliefs[1:] * np.linspace(0, 1, self.states)).sum(axis=1), 1.0)
         if not predict:
             return Steps(None, buyers)
@@ -110,7 +110,8 @@ class CellFilter(HerdFilter):
         visited = buyers[:, :-1] * self.states + buyers[:, 1:]
         return locations.take(visited) + scales.take(visited) * rng.standard_t(dof, visited.shape)
 
-    def _absorb(self, returns: Floats) -> tuple[Floats, Floats]:
+    def absorb(self, returns: Floats) -> tuple[Floats, Floats]:
+        """The T + 1 beliefs in lanes, and each return's density over the peak of the standard t."""
         beliefs, evidence = lane_array(len(returns) + 1, self.blocks_across), np.empty(len(returns))
         from_lanes(beliefs, self.states)[0] = self.belief
         _forward(returns, *self.tables, beliefs, evidence)

@@ -58,11 +58,9 @@ def _take_in(
     range_share: float,
 ) -> Any:
     """Gives the step's surprise, from 0 to 1. What is missing is filled in from the move."""
-    usual, recent, usual_span = (
-        load(state, 0, _SIZE + 2),
-        load(state, 0, _SIZE + 1),
-        load(state, 0, _RANGE + 2),
-    )
+    usual = load(state, 0, _SIZE + 2)
+    recent = load(state, 0, _SIZE + 1)
+    usual_span = load(state, 0, _RANGE + 2)
     relative, basis = move / usual, 0.5 * (usual + recent)
     size = where_above(move, 0.0, move, 0.0 - move)
     surprise = clip((size / basis - 2.5) * (1 / 3), 0.0, 1.0)

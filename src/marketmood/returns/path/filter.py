@@ -1,6 +1,6 @@
 """The belief of the path-dependent model: its averages, and the surprises of the last three years."""
 
-from copy import copy
+from copy import copy, deepcopy
 
 import numpy as np
 
@@ -34,8 +34,11 @@ class PathFilter(Filter):
         return twin
 
     def design(self, bars: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """Take in the bars. Gives, from before each: its features, its unit, and the shares of steps
-        without a move. Last come the bars as the averages saw them."""
+        """Take in the bars, and give four arrays with a row for each.
+
+        The first three are as known before the bar: the features, the unit of returns, and the shares of
+        steps without a move. The fourth is the bar itself with the daily or weekly cycle taken out.
+        """
         parameters = self.parameters
         times = bars[:, TIME]
         if np.isnan(times[0]):  # no dates at all, or a stand-in for the next bar
@@ -46,6 +49,7 @@ class PathFilter(Filter):
         steps = bars[:, [RETURN, RANGE, GAP, VOLUME, MARKET_SIZE, MARKET_RETURN]]
         for kind, columns in INPUTS.items():
             if kind not in parameters["inputs"]:
+                # `steps` lacks the column TIME, so the later columns stand one to the left.
                 steps[:, [column - (column > TIME) for column in columns]] = np.nan
         units, range_units, volume_cycle = parameters["cycle"][:, calendar.slots_of(times, self.slots)]
         steps[:, :3] /= np.column_stack([units, range_units, units])
@@ -54,12 +58,10 @@ class PathFilter(Filter):
         self.times, self.surprises = np.append(self.times, times), np.append(self.surprises, surprises)
         design = self._with_calendar(features, before)
         # Some echoes look a few rows further back.
-        first = max(int(np.searchsorted(self.times, times[-1] - self._reach)) - 7, 0)
-        self.times, self.surprises, self.count = (
-            self.times[first:],
-            self.surprises[first:],
-            self.count + len(bars),
-        )
+        first = max(int(np.searchsorted(self.times, times[-1] - self._days_kept)) - 7, 0)
+        self.times = self.times[first:]
+        self.surprises = self.surprises[first:]
+        self.count += len(bars)
         expected = parameters["next_slot"][calendar.slots_of(np.maximum(before, 0), self.slots)]
         return design, parameters["cycle"][0, expected], stillness(self.still, bars[:, RETURN] == 0), steps
 
@@ -82,10 +84,8 @@ class PathFilter(Filter):
 
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
         """A range is drawn with each move. Volume is usual, and the chance of no move stays as it is."""
-        parameters, (design, _, still, _) = (
-            self.parameters,
-            self.__deepcopy__(None).design(blank_bars(np.zeros(1))),
-        )
+        parameters = self.parameters
+        design, _, still, _ = deepcopy(self).design(blank_bars(np.zeros(1)))
         times, slots = [self.times[-1]], [calendar.slots_of(np.maximum(self.times[-1:], 0), self.slots)[0]]
         for _ in range(horizon):
             slots.append(parameters["next_slot"][slots[-1]])
@@ -125,7 +125,7 @@ class PathFilter(Filter):
         return noise.transpose(0, 2, 1).reshape(-1, horizon)[:paths]
 
     @property
-    def _reach(self) -> float:
+    def _days_kept(self) -> float:
         return calendar.ECHO_DAYS if self.parameters["daily"] else 0
 
     def _with_calendar(self, features: Floats, before: Floats) -> Floats:

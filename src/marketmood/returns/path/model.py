@@ -136,7 +136,8 @@ def _best_posterior(sample: Sample, centre: Floats) -> Posterior:
     """The evidence says whether the series has a firm's reporting dates, and how wide the prior should be."""
     centre, used = _for_step(sample, centre), _used(sample)
     forms = [(np.where(np.array(NAMES) == "event", _RARE, centre), used & ~_IS_ECHO)]
-    forms += [(centre, used)] * sample.fixed["daily"]
+    if sample.fixed["daily"]:
+        forms.append((centre, used))
     found = [posterior(sample, mean, _spreads(sample, 1), mean, free) for mean, free in forms]
     best, (centre, used) = max(zip(found, forms, strict=True), key=lambda pair: pair[0].log_evidence)
     for widening in _WIDENINGS:
@@ -167,7 +168,8 @@ def _spreads(sample: Sample, widening: float) -> Floats:
 def _used(sample: Sample) -> np.ndarray:
     """Which weights have an input."""
     absent = tuple(kind for kind in INPUTS if kind not in sample.fixed["inputs"])
-    absent += ("gap",) * ("range" in absent)
+    if "range" in absent:
+        absent += ("gap",)
     return ~(np.array([name.startswith(absent) for name in NAMES]) | (_IS_ECHO & (not sample.fixed["daily"])))
 
 

@@ -78,9 +78,8 @@ def trust(record: pd.DataFrame, horizons: list[int]) -> str:
     weak = [horizon for horizon in horizons if horizon not in tested]
     return (
         "On held-out prices, the tests taken together do not reject these figures: over "
-        f"{_steps([five['horizon']])}, losses passed "
-        "the 5% and 1% "
-        f"values at risk in {five['breaches'] / five['windows']:.1%} and "
+        f"{_steps([five['horizon']])}, losses passed the 5% and 1% values at risk "
+        f"in {five['breaches'] / five['windows']:.1%} and "
         f"{one['breaches'] / one['windows']:.1%} of {one['windows']:,} tests"
         + (f", but the record is too short to confirm the 1% figures over {_steps(weak)}." if weak else ".")
     )

@@ -53,19 +53,15 @@ class SwitchingFilter(Filter):
             return Steps(None)
         law = predictive(self.parameters, _prices(self.seen))
         moving = Predictive.of(law.weights[first:-1], law.locations[first:-1], law.scales[first:-1], law.dof)
-        peak, still = (
-            Predictive.of(np.ones((len(returns), 1)), 0, self.parameters["min_scale"]),
-            self.parameters["still"],
-        )
+        peak = Predictive.of(np.ones((len(returns), 1)), 0, self.parameters["min_scale"])
+        still = self.parameters["still"]
         return Steps(Predictive.pooled([moving, peak], [1 - still, still]))
 
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
         """The slowly tracked level of the noise is held where it stands."""
         law = predictive(self.parameters, _prices(self.seen))
-        chain, total = (
-            walk(self.parameters["transition"], law.weights[-1], paths, horizon - 1, rng),
-            np.zeros(paths),
-        )
+        chain = walk(self.parameters["transition"], law.weights[-1], paths, horizon - 1, rng)
+        total = np.zeros(paths)
         returns = np.empty((paths, horizon))
         for t, states in enumerate(chain.T):
             drift = law.locations[-1, states] - self.parameters["reversion"] * total
