@@ -16,6 +16,7 @@ from marketmood.calibration.options import Prior
 from marketmood.cli.config import config
 from marketmood.cli.run import run
 from marketmood.core.settings import Settings
+from marketmood.prices.series import Request
 from marketmood.study.loading import parse_study
 from marketmood.study.shipped import shipped_configs
 from marketmood.study.yaml_text import parse_yaml
@@ -77,8 +78,8 @@ def settings_classes():
     found = [Settings]
     for kind in found:
         found += kind.__subclasses__()
-    # A config gives a prior as `{normal: [0, 1]}`, and never by its fields.
-    return {kind for kind in found if kind.__module__.startswith("marketmood.")} - {Prior}
+    # A config gives a prior as `{normal: [0, 1]}`, and never by its fields. `Request` is no part of one.
+    return {kind for kind in found if kind.__module__.startswith("marketmood.")} - {Prior, Request}
 
 
 def test_every_key_is_documented():

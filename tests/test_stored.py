@@ -8,20 +8,18 @@ import pandas as pd
 import pytest
 
 import marketmood as mm
-from marketmood.regimes.catalog import METHODS
 from marketmood.study.export import export_runs
 from marketmood.study.loading import load_study
 
 STORED = Path(__file__).with_name("stored")
 FORMATS = sorted(STORED.glob("format-*"))
+MODELS = sorted(STORED.glob("format-*/*.zip"))  # A format holds only the methods of its time.
 
 
-@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
-@pytest.mark.parametrize("method", METHODS)
-def test_a_stored_model_gives_the_probabilities_that_it_gave(folder, method):
-    expected = np.load(folder / "filtered.npz")
-    model = mm.load(folder / f"{method}.zip")
-    assert model.filter(expected["prices"]) == pytest.approx(expected[method], abs=1e-4)
+@pytest.mark.parametrize("file", MODELS, ids=lambda file: f"{file.parent.name}-{file.stem}")
+def test_a_stored_model_gives_the_probabilities_that_it_gave(file):
+    expected = np.load(file.with_name("filtered.npz"))
+    assert mm.load(file).filter(expected["prices"]) == pytest.approx(expected[file.stem], abs=1e-4)
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
