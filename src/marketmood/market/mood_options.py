@@ -85,8 +85,8 @@ class Herding(HerdRule, Mood):
 
     @model_validator(mode="after")
     def _probabilities(self) -> Self:
-        if not self.network and self.alpha + self.influence * self.degree > 1:
-            raise KeyProblem("influence", "alpha + influence * degree is a probability; keep it at 1 or less")
+        if not self.network:
+            self.check_probability()
         return self
 
 
@@ -117,6 +117,7 @@ class FilePath(Banded):
         """Before `strength`."""
         return self._path
 
+    # Cached under a private name, or pydantic would list it among the fields.
     @cached_property
     def _path(self) -> list[float]:
         path = _read_column(self.file, self.column)

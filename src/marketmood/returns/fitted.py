@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -114,19 +115,14 @@ class FittedForecaster(FittedModel):
         return cls(**fields)
 
     def _widened(self, known: Predictive) -> Predictive:
-        """The same errors for one step, each as two points."""
-        signs = [(drift, size) for drift in (-1, 1) for size in (-1, 1)]
-        shifted = [
-            Predictive.of(
-                known.weights,
-                known.locations * factor + drift * self.mean_error,
-                known.scales * factor,
-                known.dof,
-                known.skews,
+        """The exact forecast, mixed over a mean and a scale that are one standard error too low or high."""
+        shifted = []
+        for drift, size in product((-1, 1), repeat=2):
+            factor = math.exp(size * self.scale_error)
+            locations = known.locations * factor + drift * self.mean_error
+            shifted.append(
+                Predictive.of(known.weights, locations, known.scales * factor, known.dof, known.skews)
             )
-            for drift, size in signs
-            for factor in [math.exp(size * self.scale_error)]
-        ]
         return Predictive.pooled(shifted, [0.25] * 4)
 
     def __repr__(self) -> str:
@@ -147,9 +143,14 @@ def load_forecaster(path: str | Path, model: type[Forecaster] | None = None) -> 
         return FittedForecaster.parse(archive[MEMBER], model)
 
 
+def is_storable(parameter: Any) -> bool:
+    """Whether it is a number, text or an array of those. A user's parameter may be any object."""
+    is_plain = isinstance(parameter, str | int | float | np.generic | np.ndarray)
+    return is_plain and np.asarray(parameter).dtype.kind in "biufU"
+
+
 def _stored(name: str, value: Any) -> Any:
-    is_plain = isinstance(value, str | int | float | np.generic | np.ndarray)
-    if not (is_plain and np.asarray(value).dtype.kind in "biufU"):
+    if not is_storable(value):
         raise InputError(f"the parameter '{name}' cannot be saved: it should be a number, text or an array")
     plain = np.asarray(value).tolist()
     return {"array": plain, "type": value.dtype.str} if isinstance(value, np.ndarray) else plain

@@ -15,7 +15,8 @@ from marketmood.regimes.neural.options import weights_of
 from marketmood.regimes.neural.pretrained.options import Pretraining
 from marketmood.report.options import Drawing
 from marketmood.returns.experiment import PriceExperiment
-from marketmood.study.config import STEPS_PER_SHARD, Study
+from marketmood.returns.figures.listing import fact_drawings
+from marketmood.study.config import Study
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Subject:
 
     @property
     def shard_size(self) -> int:
-        return max(1, min(self.study.shard_size, STEPS_PER_SHARD // self.steps))
+        return self.study.shard_size_for(self.steps)
 
     # Wider subjects.
 
@@ -160,6 +161,7 @@ class Subject:
             drawings = side_by_side(self.study.side_by_side)
         elif isinstance(self.settings, Experiment):
             drawings = sentiment.drawings(self.experiment, self.settings)
+            drawings |= fact_drawings(self.experiment, self.settings)
         elif isinstance(self.settings, PriceExperiment):
             drawings = herding.drawings(self.experiment, self.settings, self.series)
         else:
