@@ -47,8 +47,8 @@ def gaussian_hmm(returns, states=3, starts=10):
     return best_hmm(make, returns, starts)
 
 
-def train_rnn(symbols, labels, states=3, bins=20, hidden=200, unroll=50, epochs=10, seed=0):
-    """The paper's network on one stream. Returns a function from symbols to (T, K) probabilities."""
+def train_rnn(symbols, labels, states=3, bins=20, hidden=200, unroll=50, epochs=10, streams=1, seed=0):
+    """The paper's network. Returns a function from symbols to (T, K) probabilities."""
     import torch
 
     torch.manual_seed(seed)
@@ -59,13 +59,15 @@ def train_rnn(symbols, labels, states=3, bins=20, hidden=200, unroll=50, epochs=
         torch.nn.init.normal_(each, std=0.01 if each.ndim == 2 else 0)
     optimiser = torch.optim.Adagrad(weights, lr=0.1, eps=1e-8)
     one_hot = torch.eye(bins)
-    inputs, targets = one_hot[torch.as_tensor(symbols)], torch.as_tensor(labels)
+    places = torch.arange(len(symbols) // streams * streams).reshape(streams, -1).T
+    inputs, targets = one_hot[torch.as_tensor(symbols)[places]], torch.as_tensor(labels)[places]
     for _ in range(epochs):
-        memory = torch.zeros(1, hidden)
+        memory = torch.zeros(1, streams, hidden)
         for chunk, wanted in zip(inputs.split(unroll), targets.split(unroll), strict=True):
             outputs, memory = rnn(chunk, memory.detach())
+            scores = head(outputs).flatten(0, 1)
             optimiser.zero_grad()
-            torch.nn.functional.cross_entropy(head(outputs), wanted, reduction="sum").backward()
+            torch.nn.functional.cross_entropy(scores, wanted.flatten(), reduction="sum").backward()
             torch.nn.utils.clip_grad_value_(weights, 5)
             optimiser.step()
 

@@ -1,7 +1,8 @@
 """Commands from start to finish, imports included. The floor of a quick one is starting Python.
 
-The peer of `regimes` is a script that reads the file with pandas and fits hmmlearn with 10 starts, once, in
-hindsight. The peer of `forecast` fits only its four GARCH baselines, with arch. Neither draws anything.
+The peers are the scripts in plain_commands.py. That of `regimes` makes the same walk-forward refits with
+hmmlearn. That of `forecast` runs the five baselines that arch has, with held-out records and an outlook.
+`forecast --model egarch` runs those five and `sv`; the default adds six larger models.
 """
 
 import sys
@@ -14,20 +15,10 @@ from benchmarks.commands import MARKETMOOD, run, scratch
 
 Work = Callable[[], object]
 
-_READ = "import sys, numpy as np, pandas as pd\n"
-_READ += "r = 100 * np.log(pd.read_csv(sys.argv[1]).Close).diff()[1:].values"
-PEERS = {
-    "regimes": (
-        "hmmlearn script",
-        f"{_READ}\nfrom benchmarks.plain_methods import gaussian_hmm\n"
-        "gaussian_hmm(r).predict_proba(r[:, None])",
-    ),
-    "forecast": (
-        "arch script",
-        f"{_READ}\nfrom arch import arch_model as m\ncut = int(0.8 * len(r))\n"
-        "for x in m(r, vol='ARCH'), m(r), m(r, o=1, dist='skewt'), m(r, vol='EGARCH', o=1, dist='skewt'):\n"
-        "    x.fit(last_obs=cut, disp='off').forecast(start=cut)",
-    ),
+JOBS = {
+    "regimes": {"hmmlearn script": "regimes"},
+    "forecast --model egarch": {"arch script": "forecast"},
+    "forecast": {},
 }
 
 
@@ -57,22 +48,22 @@ def config_error() -> Work:
     return command(*MARKETMOOD, "run", path, fails=True)
 
 
-def analysis(name: str, rows: int, cold: bool = False) -> Work:
-    return command(*MARKETMOOD, name, price_file(rows), "--out", scratch(), cold=cold)
+def analysis(job: str, rows: int, cold: bool = False) -> Work:
+    return command(*MARKETMOOD, *job.split(), price_file(rows), "--out", scratch(), cold=cold)
 
 
 def peer(name: str, rows: int) -> Work:
-    return command(sys.executable, "-c", PEERS[name][1], price_file(rows))
+    return command(sys.executable, "-m", "benchmarks.plain_commands", name, price_file(rows), scratch())
 
 
-def update() -> Work:
-    """One more row, with no refit due."""
+def update(name: str) -> Work:
+    """With no refit due."""
     path, folder = price_file(5005), scratch()
     whole = path.read_text()
     path.write_text(whole[: whole.rindex("\n", 0, -1) + 1])
-    run(*MARKETMOOD, "forecast", path, "--out", folder)
+    run(*MARKETMOOD, name, path, "--out", folder)
     path.write_text(whole)
-    return command(*MARKETMOOD, "forecast", path, "--out", folder, "--update")
+    return command(*MARKETMOOD, name, path, "--out", folder, "--update")
 
 
 def panel(stocks: int) -> Work:
@@ -108,24 +99,26 @@ CASES = [
     Case("a config error", "", config_error, floor=_PYTHON, interface="CLI"),
     *(
         Case(
-            name,
-            f"{rows:,} rows" + ", cold compile cache" * cold,
-            partial(analysis, name, rows, cold),
-            {PEERS[name][0]: partial(peer, name, rows)} if rows <= 100_000 and not cold else {},
+            job,
+            f"{rows:,} rows",
+            partial(analysis, job, rows),
+            {label: partial(peer, name, rows) for label, name in peers.items()},
             interface="CLI",
-            warm_up=rows <= 5000 and not cold,
+            warm_up=rows == 500,
         )
-        for name in PEERS
-        for rows, cold in ((500, False), (5000, False), (5000, True), (100_000, False), (1_000_000, False))
+        for job, peers in JOBS.items()
+        for rows in (500, 5000, 100_000)
     ),
-    Case("forecast --update", "5,000 rows", update, interface="CLI"),
-    Case(
-        "forecast, many symbols",
-        "30 stocks of 3,000 days",
-        partial(panel, 30),
-        interface="CLI",
-        warm_up=False,
+    *(
+        Case(job, size, work, interface="CLI", warm_up=False)
+        for job in ("regimes", "forecast")
+        for size, work in {
+            "5,000 rows, cold compile cache": partial(analysis, job, 5000, cold=True),
+            "5,000 rows, --update": partial(update, job),
+            "1,000,000 rows": partial(analysis, job, 1_000_000),
+        }.items()
     ),
+    Case("forecast", "500 stocks of 3,000 days", partial(panel, 500), interface="CLI", warm_up=False),
     *(
         Case(f"export to {kind}", "1,000,000 steps", partial(export, kind), interface="CLI")
         for kind in ("csv", "parquet")

@@ -47,7 +47,7 @@ def numpy_log_likelihood(returns, alpha, herding, beta, a0, a1):
     squares = (returns[:, None] - beta * np.arange(-band, band + 1)) ** 2
     # Writing through `sheared` moves row k along by its change, from buyers before to buyers after.
     padded = np.zeros((len(moves), states + 2 * band))
-    sheared = as_strided(padded, moves.shape, (padded.step_sizes[0] + 8, 8))
+    sheared = as_strided(padded, moves.shape, (padded.strides[0] + 8, 8))
     joint, evidence = padded[:, band : band + states], np.empty(len(returns))
     belief, variances = np.full((1, states), 1 / states), np.full((1, 1), a0)
     if a1 == 0:

@@ -34,12 +34,12 @@ def our_epochs(steps, replicates):
     return work
 
 
-def plain_epochs(steps):
+def plain_epochs(steps, streams):
     prices, states = market(steps)
     symbols, epochs = plain_methods.price_symbols(prices, BINS), min(EPOCHS, max(1, 2 * TRAIN // steps))
 
     def work():
-        plain_methods.train_rnn(symbols, states, epochs=epochs)
+        plain_methods.train_rnn(symbols, states, epochs=epochs, streams=streams)
         return Units(epochs)
 
     return work
@@ -132,7 +132,8 @@ def pretrained_case(call, steps):
 
 def epoch_case(steps, replicates):
     size = f"{steps:,} steps, " + (f"{replicates} replicates" if replicates > 1 else "alone")
-    peers = {"nn.RNN, one stream": partial(plain_epochs, steps)}
+    streams = {"one stream": 1, "ten streams": min(10, steps // 50)}  # no shorter than the unroll, as in ours
+    peers = {f"nn.RNN, {name}": partial(plain_epochs, steps, count) for name, count in streams.items()}
     ours = partial(our_epochs, steps, replicates)
     return Case("paper_rnn epoch", size, ours, peers, floor=partial(epoch_products, steps))
 

@@ -44,6 +44,7 @@ experiments:
     market: {steps: 200}
     methods: [switching]
     grid: {market.agents: [100, 200]}
+    stylised_facts: sp500
 
   tiny_network:
     markets: 12
@@ -60,7 +61,7 @@ experiments:
     models: [ewma, {paper_arch_sn: {particles: 20}}]
     replicates: 2
     horizons: []
-    regimes: {form: volatility, states: 2}
+    regimes: {form: volatility, states: 2, covariates: [Close]}
     stylised_facts: {replicates: 2, market: {agents: 200, steps: 200}}
     network: {holders: example-network/made-up-holders.csv, documents: example-network/documents}
 

@@ -111,3 +111,20 @@ def test_files_that_are_not_models_are_refused(tmp_path):
     write_archive(path, contents)
     with pytest.raises(mm.InputError, match="upgrade marketmood"):
         mm.load(path)
+
+
+def test_a_methods_own_option_wins_over_a_keyword_of_fit():
+    class Own(mm.Method):
+        volatility: float = 0.1
+
+        def fit(self, sample):
+            return mm.Fit({"seen": self.volatility})
+
+        def filter(self, parameters, prices):
+            return np.full((len(prices), 3), 1 / 3)
+
+    prices = mm.simulate({"steps": 100}, seed=1000).prices
+    assert [mm.fit(prices, Own, **given).parameters["seen"] for given in ({}, {"volatility": 0.3})] == [
+        0.1,
+        0.3,
+    ]

@@ -84,7 +84,7 @@ def test_markets_do_not_depend_on_shards_and_are_no_experiments_runs():
 
 def test_a_mirrored_series_has_mirrored_labels():
     markets = markets_of(PRIOR, 1000, range(20))
-    features, labels, _ = Batches(markets, Training(updates=1), 1000)[0]
+    features, labels, _ = max(Batches(markets, Training(updates=4), 1000), key=lambda batch: len(batch[2]))
     rises, mirrored = features[..., 2] > 0, features[0, :, 0, 27] == 1
     for series in (mirrored, ~mirrored):
         assert np.mean(rises[:, series] == (labels[:, series] == 0)) > 0.8

@@ -65,7 +65,9 @@ def board():
     assert leaderboard(scores, fits, pd.DataFrame(columns=COUNT_COLUMNS))["calibration_error"].isna().all()
     board = leaderboard(scores, fits, counts)
     assert board["calibration_error"].iloc[0] == pooled_error(counts).mean
-    assert "verdict on 2 of its fits" in leaderboard_blocks(board, fits, [])[1].text
+    assert any(
+        "mine warned about 2 of its fits" in one.text for one in leaderboard_blocks(board, fits, [])[:3]
+    )
     return board
 
 

@@ -18,6 +18,9 @@ MARKETS = {
     "noisy": {"observe": {"noise": 0.02}},
     "stormy and noisy": {"market": STORMY, "observe": {"noise": 0.02}},
     "sparse": {"market": {"agents": 50}},
+    "fundamentalists": {
+        "market": {"mechanism": "book", "groups": [{"share": 0.9}, {"share": 0.1, "kind": "fundamentalist"}]}
+    },
     "coarse": {"market": {"steps": 3000}, "observe": {"every": 10}},
     "volatility": {"market": STORMY | {"steps": 2000}, "recover": "volatility"},
     "participation": {
@@ -49,6 +52,7 @@ def accuracy_and_confidence(several, **options):
         ("stormy and noisy", 4, {}, 0.9),
         ("sparse", 20, {}, 0.65),
         ("sparse", 6, {"signals": ["volume", "flow"]}, 0.74),
+        ("fundamentalists", 12, {}, 0.76),
         ("coarse", 4, {}, 0.88),
         ("volatility", 4, {"form": "volatility"}, 0.93),
         ("participation", 3, {"form": "participation", "signals": ["volume"]}, 0.97),
@@ -69,6 +73,18 @@ def test_the_data_decide_which_parts_are_needed():
     assert np.ptp(np.log(stormy["volatility_levels"])) == pytest.approx(np.log(0.07 / 0.015), rel=0.2)
     assert noisy["price_error"] == pytest.approx(0.02, rel=0.1)
     assert len(noisy["volatility_levels"]) == 1
+
+
+def test_levels_that_narrow_are_followed_causally():
+    rng, steps = np.random.default_rng(1000), 1500
+    states, x = np.cumsum((rng.random(steps) < 0.03) * rng.integers(1, 3, steps)) % 3, np.zeros(steps)
+    for t, width in enumerate(np.linspace(0.5, 0.1, steps - 1), 1):
+        x[t] = x[t - 1] + 0.03 * (width * (1 - states[t]) - x[t - 1]) + 0.005 * rng.standard_normal()
+    prices = 100 * np.exp(x)
+    model = mm.fit(prices)
+    assert model.parameters["changing_levels"]
+    assert (model.decode(prices) == states)[-500:].mean() > 0.7
+    np.testing.assert_allclose(model.filter(prices[:700]), model.filter(prices)[:700], atol=1e-12)
 
 
 def test_labels_that_could_be_off_by_one_show_their_doubt():

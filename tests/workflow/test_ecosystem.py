@@ -42,9 +42,11 @@ def test_a_wheel_runs_a_study_from_any_folder(fresh, reference, tmp_path):
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
-def test_an_install_from_git_records_its_commit(tmp_path):
+def test_an_install_from_git_has_the_weights_and_records_its_commit(tmp_path):
     env = install(f"git+{ROOT.as_uri()}", tmp_path / "site")
-    (tmp_path / "c.yaml").write_text("experiments: {a: {replicates: 1, market: {steps: 30}, methods: []}}")
+    (tmp_path / "c.yaml").write_text(
+        "experiments: {a: {replicates: 1, market: {steps: 30}, methods: [pretrained]}}"
+    )
     run = marketmood("run", "c.yaml", cwd=tmp_path, env=env)
     assert run.returncode == 0, run.stderr
     provenance = json.loads((tmp_path / "results" / "run" / "provenance.json").read_text())

@@ -52,7 +52,9 @@ class Receipt:
                 copy = path.with_stem(f"{path.stem}.edited-{file_digest(path)[:8]}")
                 with path.open("rb") as edited:
                     write_whole(copy, partial(shutil.copyfileobj, edited))
-                notes.append(f"Warning: {path} was edited; your version is now {copy.name}")
+                # A file of format 1, or one that no receipt lists, has no digest to tell by.
+                how = "was" if self.files.get(name) else "may have been"
+                notes.append(f"Warning: {path} {how} edited; your version is now {copy.name}")
         return notes
 
     def remove(self, folder: Path, names: Iterable[str]) -> None:

@@ -25,7 +25,7 @@ def opened_state(path: Path, way_out: str) -> Iterator[Archive]:
     except (OSError, BadZipFile, ValueError, KeyError, TypeError):
         raise InputError(
             f"the history in {path.parent} cannot be carried on, since {path.name} is missing or "
-            f"damaged; {way_out}"
+            f"damaged (version 0.1 wrote none); {way_out}"
         ) from None
 
 

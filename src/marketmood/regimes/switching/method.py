@@ -76,6 +76,7 @@ class Switching(SwitchingOptions, SwitchingInference):
             or ranked[0].reversion < _LEAST_REVERSION
             or (clustering and symptoms.clustering(errors, least=0.02))
             or symptoms.overshoots(errors)
+            or symptoms.ages(errors, series)
             or symptoms.lags(errors, ranked[0].reversion)
         ):
             return full_fit.fit_full([sample], self, ranked[0])

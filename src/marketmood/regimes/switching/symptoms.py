@@ -3,8 +3,10 @@
 import numpy as np
 
 from marketmood.core.arrays import Floats
+from marketmood.regimes.switching.series import Series
 
 _LAGS = 20
+_AGEING = 11.3  # a chi-square of three degrees of freedom exceeds this once in a hundred
 _APART = 1.8  # noise scales between neighbouring drifts
 _LEAST_GAIN = -1.0  # a faint state looks much like none, so a series with none seldom falls far below this
 
@@ -60,6 +62,18 @@ def lags(errors: Floats, reversion: float) -> bool:
 def overlap(drift: Floats, scale: Floats) -> bool:
     """Whether one move says little about the state. Only then can a small misfit change the labels."""
     return bool(np.ptp(drift) < _APART * scale.mean() * (len(drift) - 1))
+
+
+def ages(errors: Floats, series: Series) -> bool:
+    """Whether the errors depend on the trend or the level differently early and late in the series."""
+    counted = np.flatnonzero(series.inverse_noise)[: len(errors)]
+    trend, level = np.convolve(series.move[counted], [0, 1, 1, 1])[: len(errors)], series.level[counted]
+    age, causes = np.linspace(-1, 1, len(errors)), np.array([np.ones(len(errors)), trend, level])
+    causes, errors = np.vstack([causes, age * causes]), errors.clip(-3, 3)
+    squares, products = causes @ causes.T + 1e-9 * np.eye(6), causes @ errors
+    without, with_age = (products[:n] @ np.linalg.solve(squares[:n, :n], products[:n]) for n in (3, 6))
+
+    return bool(with_age - without > _AGEING * errors.var())
 
 
 def least_gain(moves: Floats) -> float:

@@ -12,7 +12,7 @@ from marketmood.returns.catalog import FORECASTERS
 from marketmood.returns.outcome import Outcome
 from marketmood.returns.scoring.horizons import horizon_record
 from marketmood.returns.scoring.likelihoods import likelihood_table
-from marketmood.returns.scoring.outlook import OutlookTables
+from marketmood.returns.scoring.outlook import OutlookTables, on_one_grid
 from marketmood.returns.scoring.record import Record, score_forecasts
 
 _BY_MODEL = ("held_out", "buyers")
@@ -104,6 +104,7 @@ def compare_models(
     record = {field.name: pd.DataFrame(columns=["model"]) for field in fields(Record)}
     record |= vars(score_forecasts(scored, baselines)) if scored else {}
     outlook = {field.name: stacked(field.name) for field in fields(OutlookTables)}
+    outlook["densities"] = on_one_grid(outlook["densities"], outlook["quantiles"])
     fits = [
         (model, name, str(value)) for model, one in firsts.items() for name, value in one.parameters.items()
     ]

@@ -13,6 +13,8 @@ RISK_LEVELS = (0.01, 0.025, 0.05)
 PERCENT = ("value_at_risk_percent", "expected_shortfall_percent")
 DENSITY_POINTS = 241
 FAN_STEPS = 25
+# In widths of a model's middle 98%. It is fine in the middle, and wide enough to cover other models' ranges.
+_OWN_GRID = np.sinh(np.linspace(-4, 4, 481)) / 4
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def tabulate_outlooks(
         outlook = outlooks[horizon]
         if with_densities:
             low, high = quantiles.loc[quantiles["horizon"] == horizon, "return"].iloc[[0, -1]]
-            grid = np.linspace(low - 0.4 * (high - low), high + 0.4 * (high - low), DENSITY_POINTS)
+            grid = (low + high) / 2 + (high - low) * _OWN_GRID
             densities.append(
                 pd.DataFrame({"horizon": horizon, "return": grid, "density": outlook.density(grid)})
             )
@@ -64,3 +66,18 @@ def tabulate_outlooks(
     return OutlookTables(
         quantiles, pd.DataFrame(risk), pd.concat(densities or [pd.DataFrame()], ignore_index=True)
     )
+
+
+def on_one_grid(densities: pd.DataFrame, quantiles: pd.DataFrame) -> pd.DataFrame:
+    """Several models' densities at the same returns, whose range a single wild model does not stretch."""
+    if densities.empty:
+        return densities
+    typical, curves = quantiles.groupby(["horizon", "level"])["return"].median(), []
+    for (model, horizon), own in densities.groupby(["model", "horizon"], sort=False):
+        low, high = typical[horizon].iloc[[0, -1]]
+        grid = np.linspace(low - 0.4 * (high - low), high + 0.4 * (high - low), DENSITY_POINTS)
+        logs = np.interp(grid, own["return"], np.log(own["density"] + 1e-300), left=-np.inf, right=-np.inf)
+        curves.append(
+            pd.DataFrame({"model": model, "horizon": horizon, "return": grid, "density": np.exp(logs)})
+        )
+    return pd.concat(curves, ignore_index=True)
