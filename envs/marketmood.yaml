@@ -20,6 +20,7 @@ dependencies:
   - pytorch-cpu=2.13.0
   - pytorch-lightning=2.6.6
   - pyyaml=6.0.3
+  - scikit-learn=1.9.1
   - scipy=1.17.1
   - seaborn-base=0.13.2
   - statsmodels=0.15.0

@@ -87,6 +87,12 @@ def test_levels_that_narrow_are_followed_causally():
     np.testing.assert_allclose(model.filter(prices[:700]), model.filter(prices)[:700], atol=1e-12)
 
 
+def test_frequent_switches_keep_a_state_that_is_seldom_entered():
+    matrix = [[0.72, 0.26, 0.02], [0.33, 0.65, 0.02], [0.04, 0.27, 0.69]]
+    several = [mm.simulate(sentiment={"matrix": matrix}, seed=1000, replicate=i) for i in range(6)]
+    assert accuracy_and_confidence(several)[0] > 0.85
+
+
 def test_labels_that_could_be_off_by_one_show_their_doubt():
     run = mm.simulate({"start_price": 130}, {"levels": [0.6, -0.3]}, seed=1000)
     smoothed = mm.fit(run.prices, states=3).smooth(run.prices)

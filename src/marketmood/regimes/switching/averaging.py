@@ -17,9 +17,8 @@ from marketmood.regimes.switching.draws import Draws
 from marketmood.regimes.switching.labels import Labelled, by_labelling, weights_of
 from marketmood.regimes.switching.modes import CLEAR_GAIN, one_state_peak, random_walk_peak
 from marketmood.regimes.switching.options import SwitchingOptions
-from marketmood.regimes.switching.prior import Structure, Values
+from marketmood.regimes.switching.prior import MOST_STATES_WITH_MATRIX, Structure, Values
 
-MOST_STATES_WITH_MATRIX = 6  # with more, the states share one exit rate
 _MOST_SAMPLED_ROWS = 20_480
 _FLEETING = 0.6  # a chance of staying
 _NO_STATES_LOG_ODDS = -4.0  # low, since the user has asked for states

@@ -78,6 +78,10 @@ def rough_values(structure: Structure, rough: Solution, scale: float) -> Values:
     values = sentiment_values(
         structure, np.sort(rough.drift)[::-1] * stretch, rough.reversion * stretch, scale
     )
+    if structure.full_matrix:
+        order, states = np.argsort(-rough.drift), len(rough.drift)
+        moves = np.log(rough.transition[order][:, order][np.eye(states) == 0] + 0.01).reshape(states, -1)
+        values["destination"] = (moves - moves.mean(axis=1, keepdims=True)).ravel()
     return values | {"sentiment_exit": exit_odds(rough)}
 
 

@@ -14,7 +14,6 @@ from marketmood.core.arrays import Floats
 from marketmood.core.observations import Observations
 from marketmood.regimes.method import Fit, Sample
 from marketmood.regimes.switching import full_fit, symptoms
-from marketmood.regimes.switching.averaging import MOST_STATES_WITH_MATRIX
 from marketmood.regimes.switching.draws import Draws
 from marketmood.regimes.switching.forms import SHARED
 from marketmood.regimes.switching.inference import SwitchingInference
@@ -23,6 +22,7 @@ from marketmood.regimes.switching.modes import CLEAR_GAIN
 from marketmood.regimes.switching.options import SwitchingOptions
 from marketmood.regimes.switching.parameters import parameters_of, plain_draw, stored
 from marketmood.regimes.switching.plain import forecast_errors
+from marketmood.regimes.switching.prior import MOST_STATES_WITH_MATRIX
 from marketmood.regimes.switching.search import SAMPLE_ROWS, finalists, labellings, search
 from marketmood.regimes.switching.series import Scaling, Series, training_series
 from marketmood.regimes.switching.steps import Solution

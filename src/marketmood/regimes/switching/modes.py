@@ -13,7 +13,7 @@ from marketmood.regimes.switching import guesses, symptoms
 from marketmood.regimes.switching.climbing import PART_COST, VOLATILITIES, Climber, Peak, best_peak
 from marketmood.regimes.switching.labels import other_placings, same_labels
 from marketmood.regimes.switching.options import SwitchingOptions
-from marketmood.regimes.switching.prior import Levels, Structure, Values
+from marketmood.regimes.switching.prior import MOST_STATES_WITH_MATRIX, Levels, Structure, Values
 from marketmood.regimes.switching.rows import subdivided
 from marketmood.regimes.switching.series import Series
 from marketmood.regimes.switching.steps import Solution
@@ -21,6 +21,7 @@ from marketmood.regimes.switching.steps import Solution
 CLEAR_GAIN = 100.0  # log evidence over one state, above which the parameters are in little doubt
 _HIDDEN_SENTIMENTS = 3
 _SUBSTEPS = 4
+_FREQUENT = -1.7  # log odds of a switch, which is about one step in six
 _FAINT_GAP = -1.1  # log of the gap between drifts over the noise
 _CHANGE_GAIN = 4.0  # in log posterior
 _LONG_CLIMB = 30
@@ -45,6 +46,8 @@ def sentiment_peak(
         price_error=error > 0,
         idle_share=symptoms.idle_share(series.move),
         per_state_noise=options.noise == "per_state",
+        # Where switches are frequent, the states that they lead to say as much as the levels do.
+        full_matrix=1 < structure.states <= MOST_STATES_WITH_MATRIX and guesses.exit_odds(rough) > _FREQUENT,
     )
     spacings = _spacings(structure, options)
     noise = guesses.noise_values(structure, series, error)

@@ -20,6 +20,7 @@ from marketmood.regimes.switching.forms import even_steps
 
 Values = dict[str, Any]  # by name, on the prior's scale; a name that is left out takes its prior mean
 Levels = Literal["centred", "even", "free"]
+MOST_STATES_WITH_MATRIX = 6  # with more, the states share one exit rate
 # Standard deviations from the mean at which these priors turn heavy-tailed.
 _TAILS = {"reversion": 1.5, "gap": 1.5, "sentiment_exit": 1.5, "own_exit": 1.5} | dict.fromkeys(
     ("signal_trend", "signal_on_level", "signal_own_mean", "signal_own_slope", "signal_own_scale"), 0.8
