@@ -3,12 +3,14 @@
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from marketmood.regimes.figures.accuracy import ACCURACY, method_styles, panel_title, reported
 from marketmood.report.layout import add_legend, label_panels, narrow, new_panels, width
 from marketmood.report.style import GREY, SMALL, house_style, plain_ticks
 
 _MOST_TICKS = 9
+_DODGE = 0.025  # inches between methods, so that no interval hides another
 
 
 @house_style()
@@ -20,11 +22,15 @@ def line_figure(board: pd.DataFrame, key: str, chance: float | None) -> Figure:
     styles = method_styles(shown["label"])
     blocks = shown.groupby(["split", "mode"])
     figure, grid = new_panels(len(blocks), 3, 1.9 if narrow() else 2.5, sharey=True)
+    shifts = []
     for axes, ((split, mode), block) in zip(grid, blocks, strict=True):
-        for label, own in block.groupby("label"):
+        for place, (label, own) in enumerate(methods := block.groupby("label")):
             colour, marker = styles[label]
-            axes.vlines(own["x"], own["accuracy_low"], own["accuracy_high"], color=colour)
-            axes.plot(own["x"], own["accuracy"], color=colour, marker=marker, markersize=4, label=label)
+            line = axes.plot(
+                own["x"], own["accuracy"], color=colour, marker=marker, markersize=4, label=label
+            )
+            bars = axes.vlines(own["x"], own["accuracy_low"], own["accuracy_high"], color=colour)
+            shifts.append((axes, [*line, bars], (place - (len(methods) - 1) / 2) * _DODGE))
         if chance:
             axes.axhline(chance, color=GREY, linestyle=":", label="chance")
         if numeric and values.min() > 0 and values.max() >= 20 * values.min():
@@ -38,6 +44,9 @@ def line_figure(board: pd.DataFrame, key: str, chance: float | None) -> Figure:
         axes.grid(axis="y", color="#E6E6E6")
         axes.set_axisbelow(True)
     grid[0].set_ylim(max(0, grid[0].get_ylim()[0]), min(1.005, grid[0].get_ylim()[1]))
+    for axes, marks, inches in shifts:
+        for mark in marks:
+            mark.set_transform(axes.transData + ScaledTranslation(inches, 0, figure.dpi_scale_trans))
     label_panels(grid, key, ACCURACY)
     named = {line.get_label(): line for axes in grid for line in axes.get_legend_handles_labels()[0]}
     add_legend(figure, list(named.values()))
