@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from marketmood.core.sources import PACKAGE
 from marketmood.core.targets import Target, is_users, target_file
 from marketmood.study import reads
 from marketmood.study.fingerprint import Found, Hasher, fingerprint, imports_of
@@ -126,7 +127,12 @@ class Plan:
     def _source_digests(self, targets: tuple[str, ...], catalogs: bool) -> tuple[dict[str, Any], list[str]]:
         ours = tuple(target for target in targets if not is_users(target))
         imports = [*imports_of(self.hasher.sources(ours, catalogs)), *(t.partition(":")[0] for t in ours)]
-        return self._digests(self.hasher.sources(targets, catalogs)), imports
+        sources = self.hasher.sources(targets, catalogs)
+        # These take seconds to load, and few jobs use them but those of a method that keeps an estimator.
+        theirs = imports_of(frozenset(file for file in sources if not file.is_relative_to(PACKAGE)))
+        if not any(name.startswith("sklearn") for name in theirs):
+            imports = [name for name in imports if not name.startswith(("sklearn", "skops"))]
+        return self._digests(sources), imports
 
     def _digests(self, files: Any) -> dict[str, Any]:
         return {str(file): [self.hasher.raw(file), self.hasher.content(file)] for file in sorted(files)}
