@@ -30,3 +30,14 @@ def test_a_stored_output_folder_gives_its_runs_and_config(folder, tmp_path):
         np.load(folder / "filtered.npz")["prices"]
     )
     assert load_study(tmp_path / "output" / "run" / "config.yaml").experiments["stored"].market.steps == 60
+
+
+def test_a_stored_replicate_and_forecaster_of_format_2_give_what_they_gave():
+    folder = STORED / "format-2"
+    results, prices = mm.open_results(folder / "output"), np.load(folder / "filtered.npz")["prices"]
+    one, scores = results.replicate("stored", 0), results.tables["scores"].set_index("mode")
+    path = one.models["switching"].filter(prices).argmax(axis=1)
+    assert (path == one.run.states).mean() == pytest.approx(scores.loc["causal", "accuracy"])
+
+    outlook = mm.load_forecaster(folder / "forecaster" / "ensemble.zip").outlook(prices, horizons=(1,))[1]
+    assert outlook.quantiles([0.01, 0.5]) == pytest.approx(np.load(folder / "forecaster" / "quantiles.npy"))
