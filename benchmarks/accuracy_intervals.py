@@ -33,7 +33,7 @@ def scores_of(run, method: str) -> dict[tuple[str, str, str], float]:
         row["balanced_accuracy"] = states.balanced_accuracy(run.states, path)
         row["log_loss"] = states.log_loss(run.states, rows)
         row["delay"], row["missed_switches"] = states.switch_delay(run.states, path)
-        found |= {(method, mode, score): row[score] for score in MEAN_SCORES}
+        found |= {(method, mode, score): row[score] for score in MEAN_SCORES if score in row}
     return found
 
 
