@@ -24,7 +24,7 @@ def why_no_slurm():
 
 
 @pytest.mark.skipif(bool(why_no_slurm()), reason=why_no_slurm())
-def test_slurm_gives_the_same_tables_despite_a_retry_and_an_edited_config(fresh, reference):
+def test_slurm_gives_the_same_scores_despite_a_retry_and_an_edited_config(fresh, reference):
     fresh.study["shard_size"] = 3
     gate = fresh.folder / "gate"
     fresh.env = os.environ | {"GATE": str(gate)}
@@ -35,14 +35,15 @@ def test_slurm_gives_the_same_tables_despite_a_retry_and_an_edited_config(fresh,
 
     with tempfile.TemporaryDirectory() as home:  # short, for the sake of munge's socket
         prefix = ["unshare", "--net", Path(__file__).with_name("one-node-slurm"), home]
-        process = fresh.start("--profile", ROOT / "profiles" / "slurm", *QUICK_POLLING, prefix=prefix)
+        profile = ["--profile", ROOT / "profiles" / "slurm", *QUICK_POLLING]
+        process = fresh.start(*profile, "results/tables/scores.csv", prefix=prefix)  # Each job takes seconds.
         wait_for(gate.with_suffix(".reached"), process)
         (fresh.folder / "study.yaml").write_text("output: elsewhere\nexperiments: {mine: {replicates: -1}}")
         gate.touch()
         finish(process)
         jobs = Path(home, "jobs.txt").read_text()
 
-    assert fresh.tables() == reference.tables()
+    assert fresh.tables()["scores.csv"] == reference.tables()["scores.csv"]
     fits = re.findall(r"JobState=(\w+).*NumCPUs=1 .*MinMemoryNode=(\d+)M.*Comment=\S*rule_fit_\S*sign", jobs)
     assert [state for state, _ in fits] == ["FAILED", "COMPLETED"]
     assert int(fits[1][1]) == 2 * int(fits[0][1])

@@ -5,6 +5,8 @@ import os
 # The matrices here are too small to gain from more, and one thread makes every sum add up in the same order.
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")}
 ONE_THREAD |= {"VECLIB_MAXIMUM_THREADS": "1", "ARROW_IO_THREADS": "1"}
+# Arrow's allocator would start a thread, and a process with threads is not safe to fork.
+ONE_THREAD["JE_ARROW_MALLOC_CONF"] = "background_thread:false"
 
 # Each thread holds a copy of the series' working arrays.
 _MOST_THREADS = 4
