@@ -144,7 +144,6 @@ CASES = [
     ),
     _case("herding", "warm", partial(fresh_run, "herding")),
     _case("lifelike", "warm", partial(fresh_run, "lifelike")),
-    _case("limits", "warm", partial(fresh_run, "limits")),
     _case("calibration", "warm", partial(fresh_run, "calibration")),
     *(
         _case(
