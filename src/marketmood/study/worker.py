@@ -18,12 +18,15 @@ import tempfile
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import TextIO
 
 from marketmood.core.threads import ONE_THREAD
 from marketmood.study.launch import WORKER_VARIABLE
 from marketmood.study.runner import run_job
 from marketmood.study.task import Task
 
+# Jobs free and allocate the same arrays again and again. By default, glibc hands them back to the system.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
 _jobs: set[int] = set()
 _started = False
 
@@ -45,7 +48,7 @@ def start_worker(snakemakes_folder: Path) -> None:
             [sys.executable, "-P", "-m", __name__, str(listener.fileno()), folder, snakemakes_folder],
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
-            env=os.environ | ONE_THREAD | {"TMPDIR": str(folder)},
+            env=_KEEP_MEMORY | os.environ | ONE_THREAD | {"TMPDIR": str(folder)},
             start_new_session=True,  # It must outlive a kill of the whole command, to clean up.
         )
     os.environ[WORKER_VARIABLE] = str(folder / "socket")
@@ -63,39 +66,44 @@ def _signal_when_closed(descriptor: int, receiver: int, number: int) -> None:
         os.kill(receiver, number)
 
 
-def _serve(listener: socket.socket) -> None:
+def _serve(listener: socket.socket, late_imports: TextIO) -> None:
     while True:
         connection, _ = listener.accept()
         with connection:
             request, logs, _, _ = socket.recv_fds(connection, 1 << 16, 1)
             if logs:
                 code, _, output = os.fsdecode(request).partition(" ")
-                _import_ahead(Path(output))
+                built_in = _import_ahead(Path(output), late_imports)
                 if (job := os.fork()) == 0:
                     listener.close()
-                    _be_the_job(connection, code, Path(output), logs[0])
+                    _be_the_job(
+                        connection, code, Path(output), logs[0], late_imports.name if built_in else ""
+                    )
                 _jobs.add(job)
                 os.close(logs[0])
         _jobs.difference_update([job for job in _jobs if os.waitpid(job, os.WNOHANG)[0]])
 
 
-def _import_ahead(output: Path) -> None:
+def _import_ahead(output: Path, late_imports: TextIO) -> bool:
+    """Load what the job names, and what earlier jobs loaded as they ran. True if it runs no user's code."""
     # Whatever fails here fails again in the job, which reports it.
     with suppress(Exception):
         task = Task.thaw(output.parent)
         task.check_unchanged()
         known = len(sys.modules)
-        for name in task.imports:
+        for name in [*task.imports, *late_imports.read().split()]:
             with suppress(ImportError):
                 import_module(name)
         if len(sys.modules) > known:
             if numba := sys.modules.get("numba"):
                 numba.core.registry.cpu_target.target_context.refresh()
             gc.freeze()  # Keeps the collector in each fork from copying all these pages.
+        return not task.plugins
+    return False
 
 
-def _be_the_job(connection: socket.socket, code: str, output: Path, log: int) -> None:
-    status = 1
+def _be_the_job(connection: socket.socket, code: str, output: Path, log: int, late_imports: str) -> None:
+    status, known = 1, set(sys.modules)
     try:
         os.setpgid(0, 0)  # The group takes in any process that a plug-in starts.
         _signal_when_closed(connection.fileno(), -os.getpid(), signal.SIGKILL)
@@ -104,6 +112,9 @@ def _be_the_job(connection: socket.socket, code: str, output: Path, log: int) ->
         os.dup2(log, 1)
         os.dup2(log, 2)
         status = run_job(code, output)
+        if late_imports:
+            with suppress(OSError), Path(late_imports).open("a") as names:
+                names.write("".join(f"{name}\n" for name in sys.modules if name not in known))
         sys.stdout.flush()
         sys.stderr.flush()
         connection.sendall(bytes([status]))
@@ -129,4 +140,5 @@ if __name__ == "__main__":
     # Standard input is a pipe from Snakemake, and closes once that process is gone.
     signal.signal(signal.SIGIO, _shut_down)
     _signal_when_closed(0, os.getpid(), signal.SIGIO)
-    _serve(socket.socket(fileno=int(sys.argv[1])))
+    with Path(sys.argv[2], "late-imports").open("w+") as imported:
+        _serve(socket.socket(fileno=int(sys.argv[1])), imported)
