@@ -23,6 +23,8 @@ from marketmood.returns.forecaster import (
 from marketmood.returns.herding.chain import walk
 from marketmood.returns.switching.options import SwitchingForecastOptions
 
+_REMEMBERED = 20_000  # The filter has long forgotten earlier returns, so an outlook does not read them again.
+
 
 class SwitchingForecaster(SwitchingForecastOptions, Forecaster):
     def fit(self, train: Train) -> Fit:
@@ -59,7 +61,8 @@ class SwitchingFilter(Filter):
 
     def simulate(self, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
         """The slowly tracked level of the noise is held where it stands."""
-        law = predictive(self.parameters, _prices(self.seen))
+        level = np.exp(self.seen[:-_REMEMBERED].sum() / 100)
+        law = predictive(self.parameters, level * _prices(self.seen[-_REMEMBERED:]))
         chain = walk(self.parameters["transition"], law.weights[-1], paths, horizon - 1, rng)
         total = np.zeros(paths)
         returns = np.empty((paths, horizon))
