@@ -24,7 +24,9 @@ def test_a_seed_fixes_the_run_and_prices_give_back_its_returns():
     assert not np.array_equal(run.buyers, simulate_herding(300, 1000, replicate=1).buyers)
 
 
-@pytest.mark.parametrize("given", [{"influence": 0.2}, {"a1": 1}, {"steps": 0}, {"seed": -1}, {"lambda": 1}])
+@pytest.mark.parametrize(
+    "given", [{"influence": 0.2}, {"a1": 1}, {"steps": 0}, {"seed": -1}, {"replicate": "a"}, {"lambda": 1}]
+)
 def test_impossible_settings_are_named(given):
     with pytest.raises(InputError, match=next(iter(given))):
         simulate_herding(**given)

@@ -42,6 +42,10 @@ def simulate_herding(steps: int = 5_000, seed: int = 0, replicate: int = 0, **pa
     process = HerdingProcess.parse(parameters)
     if not isinstance(steps, Integral) or not 1 <= steps <= MAX_STEPS:
         raise InputError(f"steps should be a whole number from 1 to {MAX_STEPS:,}, not {steps!r}")
+    if not all(isinstance(number, Integral) and number >= 0 for number in (seed, replicate)):
+        raise InputError(
+            f"seed and replicate should be whole numbers, 0 or more, not {seed!r}, {replicate!r}"
+        )
     return simulate_process(process, int(steps), seed, replicate)
 
 
