@@ -53,6 +53,9 @@ def test_tables_hold_what_the_library_gives(finished, prices):
     assert (risk["expected_shortfall"] > risk["value_at_risk"]).all()
     by_horizon = risk.pivot(index=["model", "level"], columns="horizon", values="value_at_risk")
     assert (by_horizon[10] > by_horizon[1]).all()
+    curves = pd.read_csv(out / "densities.csv").query("horizon == 1")
+    on_one_grid = curves.pivot(index="return", columns="model", values="density")
+    assert np.trapezoid(on_one_grid, on_one_grid.index, axis=0) == pytest.approx(1, abs=0.03)
 
 
 def test_a_clash_of_names_is_refused_before_any_fit(finished, tmp_path, prices):

@@ -65,9 +65,7 @@ def board():
     assert leaderboard(scores, fits, pd.DataFrame(columns=COUNT_COLUMNS))["calibration_error"].isna().all()
     board = leaderboard(scores, fits, counts)
     assert board["calibration_error"].iloc[0] == pooled_error(counts).mean
-    assert any(
-        "mine warned about 2 of its fits" in one.text for one in leaderboard_blocks(board, fits, [])[:3]
-    )
+    assert "mine warned about 2 of its fits" in leaderboard_blocks(board, fits, [])[2].text
     return board
 
 

@@ -81,6 +81,7 @@ def _large(sizes: Floats, moved: Ints) -> Ints:
     """A quick sieve: the moves that dwarf the geometric mean of those before, which outliers hardly lift."""
     logs, count = sizes[moved], min(REFERENCE_MOVES, len(moved))
     totals = np.log(logs, out=logs).cumsum()
+    # This is count * (log - margin), less the sum of the `count` logs before; in place, to spare copies.
     logs -= math.log(1.25 * _MISPRINT)
     logs *= count
     logs[: count + 1] -= totals[count - 1]
